@@ -1,5 +1,6 @@
 # The paper's six families. A parameter is a range, a list of choices or one fixed value.
 # A search first tries each family's `starts`, which are changes to its learner's defaults.
+# A start sets only what is under `parameters`, and is moved to the nearest searched value.
 _target_: taskselect.automl.space.Space
 families:
   boosted_trees:

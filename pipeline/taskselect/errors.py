@@ -1,5 +1,6 @@
 """The error that users are meant to see, and words for messages."""
 
+import signal
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -32,3 +33,9 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     if nearest:
         return InputError(f"unknown {kind} {name!r}; did you mean {by_lower_case[nearest[0]]!r}?")
     return InputError(f"unknown {kind} {name!r}; choose from {list_names(known)}")
+
+
+def describe_exit(code: int) -> str:
+    if code >= 0:
+        return f"exited with status {code}"
+    return f"was ended by signal {-code} ({signal.strsignal(-code)})"

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from taskselect.errors import InputError
 
+_SCRATCH_NAME = ".{}.part"
+
 
 def make_writable_folder(folder: Path) -> None:
     """Create the folder if need be, and refuse one that cannot be written to."""
@@ -24,7 +26,7 @@ def make_writable_folder(folder: Path) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}.part")
+    scratch = path.with_name(_SCRATCH_NAME.format(uuid.uuid4().hex))
     try:
         yield scratch
         scratch.replace(path)
@@ -35,3 +37,10 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def remove_leftovers(folder: Path) -> None:
+    """Delete the half-written files of processes that were killed."""
+    for scratch in folder.rglob(_SCRATCH_NAME.format("*")):
+        if scratch.is_file():
+            scratch.unlink()

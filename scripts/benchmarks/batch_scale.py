@@ -13,8 +13,8 @@ from pathlib import Path
 from benchmarks.targets import Target, conclude
 
 from taskselect.automl.system import Params, Trial
-from taskselect.batch.ledger import Entry, Ledger, Run
-from taskselect.batch.outcome import Outcome, Status
+from taskselect.batch.ledger import Ledger, Run
+from taskselect.batch.outcome import Entry, Outcome, Status
 from taskselect.batch.plan import Plan, Slot
 from taskselect.batch.store import open_store
 from taskselect.batch.summary import summarise

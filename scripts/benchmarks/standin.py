@@ -15,7 +15,7 @@ from benchmarks.targets import Target, conclude
 from tqdm import tqdm
 
 from taskselect.automl import Budget
-from taskselect.logs.log import PARAMETER_PREFIX
+from taskselect.logs.schema import PARAMETER_PREFIX
 from taskselect.method.surrogates import complete_trials, cross_validated_correlation
 
 

@@ -8,9 +8,9 @@ import pytest
 from taskselect.automl import Budget
 from taskselect.automl.learners.base import Checkpoint, Learner
 from taskselect.automl.optimizers.samplers import Random
-from taskselect.automl.search import Search
 from taskselect.automl.space import Space
-from taskselect.automl.standin import StandIn
+from taskselect.automl.standin.search import Search
+from taskselect.automl.standin.system import StandIn
 from tests.automl.problems import make_problem, numeric
 
 

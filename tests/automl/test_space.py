@@ -78,6 +78,9 @@ def test_a_whole_value_is_in_range_and_found_again_at_its_position(low, span, lo
         ({"parameters": {"numbers": "raw"}}, "leaves gaps"),
         ({"parameters": {"keep": 25}}, "at most 1"),
         ({"starts": [{"depth": 3}]}, "unknown linear setting 'depth'"),
+        ({"starts": [{"l2": 50}]}, "a start's linear_l2 is not searched"),
+        ({"parameters": {"l2": [1, 2]}, "starts": [{"l2": "fifty"}]}, "give a number"),
+        ({"parameters": {"numbers": None}, "starts": [{"numbers": "quantil"}]}, "did you mean"),
         ({"learner": "linear"}, "needs a learner"),
     ],
 )

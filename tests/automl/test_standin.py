@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from taskselect.automl import Budget
 from taskselect.automl.learners.linear import NewtonLinear
-from taskselect.automl.standin import StandIn
+from taskselect.automl.standin.system import StandIn
 from taskselect.errors import InputError
 from tests.automl import problems
 from tests.automl.configs import definition, load, load_system, shipped

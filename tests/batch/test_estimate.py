@@ -45,3 +45,13 @@ def test_later_it_is_what_each_task_took_without_its_encoding(make_batch, run, f
     run(make_batch(fake_setup("baseline"), repeats=1), Inline(before=take_time))
     ledger = preview(make_batch(fake_setup("baseline"), repeats=3)).ledger
     assert Estimate(ledger).seconds_left(workers=1) == pytest.approx(2 * 130)
+
+
+def test_runs_that_are_reused_or_given_up_are_no_longer_waited_for(make_batch):
+    ledger = preview(make_batch(fake_setup("baseline"), fake_setup("broken"))).ledger
+    estimate = Estimate(ledger)
+    slots = {slot.setup: slot for slot in ledger.missing}
+    estimate.skip(slots["baseline"])
+    estimate.drop("broken")
+    estimate.skip(slots["broken"])
+    assert estimate.runs_left == 7

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from taskselect.automl.budget import Budget
-from taskselect.batch.job import Limits
+from taskselect.batch.limits import Limits
 from taskselect.batch.plan import Slot
 from taskselect.batch.setup import WarmStart
 from taskselect.data.fetch import Fetched

@@ -146,7 +146,8 @@ def test_trials_written_in_several_chunks_are_the_same_log(
 
 
 def test_the_log_is_rewritten_as_repeats_complete(make_batch, run, monkeypatch):
-    monkeypatch.setattr("taskselect.batch.driver._WORK_PER_EXPORT", 0)
+    monkeypatch.setattr("taskselect.batch.exporter._FIRST_EXPORT_SECONDS", 0)
+    monkeypatch.setattr("taskselect.batch.exporter._WORK_PER_EXPORT", 0)
     batch, sizes = make_batch(repeats=3), set()
 
     def look(job):

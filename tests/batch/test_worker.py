@@ -10,8 +10,8 @@ import pytest
 
 from taskselect.automl.external import CommandSystem
 from taskselect.automl.system import Result, Trial
-from taskselect.batch.job import Limits
 from taskselect.batch.ledger import Run
+from taskselect.batch.limits import Limits
 from taskselect.batch.outcome import Status
 from taskselect.batch.plan import Slot
 from taskselect.batch.setup import Setup

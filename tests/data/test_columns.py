@@ -92,3 +92,7 @@ def test_descriptors_with_and_without_labels():
     assert describe_table(features) == expected
     labels = np.array([1, 1, 1, 0], dtype=np.int8)
     assert describe_table(features, labels) == expected | {"minority_fraction": 0.25}
+
+
+def test_whole_numbers_in_a_table_made_by_hand_are_numeric():
+    assert column_type(pd.Series([1, 2]).dtype) == "numeric"

@@ -77,7 +77,7 @@ def test_a_refused_connection_does_not_stop_the_other_tasks(tmp_path, server):
 
 def test_a_silent_host_is_waited_for_once(tmp_path, server):
     specs = {name: spec_at(server.serve(f"/{name}.csv", silence)) for name in "abc"}
-    fetched = fetch_tasks(specs, FetchOptions(tmp_path, deadline=0.3))
+    fetched = fetch_tasks(specs, FetchOptions(tmp_path, download_seconds=0.3))
     reason = f"127.0.0.1:{server.server_port} did not answer in time"
     assert fetched.unavailable == dict.fromkeys("abc", reason)
     assert set(server.requests) <= {"/a.csv"}
@@ -85,7 +85,7 @@ def test_a_silent_host_is_waited_for_once(tmp_path, server):
 
 
 def test_an_endless_trickle_shows_progress_and_meets_the_deadline(tmp_path, server, capsys):
-    fetched = fetch(spec_at(server.serve("/a.csv", trickle)), tmp_path, deadline=3)
+    fetched = fetch(spec_at(server.serve("/a.csv", trickle)), tmp_path, download_seconds=3)
     assert fetched.unavailable == {"mine": "the download passed its deadline of 3 s"}
     assert "a.csv: " in capsys.readouterr().err
 

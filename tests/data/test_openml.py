@@ -95,7 +95,7 @@ def test_a_bad_file_without_a_checksum(tmp_path, server, monkeypatch, reply, rea
 )
 def test_a_failed_look_up(tmp_path, server, reply, deadline, reason):
     server.serve("/api/v1/xml/data/7", reply)
-    assert reason in fetch_from(server.url, tmp_path, deadline=deadline).unavailable["mine"]
+    assert reason in fetch_from(server.url, tmp_path, download_seconds=deadline).unavailable["mine"]
     assert snapshot(tmp_path) == {}
 
 

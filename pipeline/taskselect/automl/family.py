@@ -6,8 +6,8 @@ from typing import Any
 
 from taskselect.automl.features.encoding import NEEDS, Encoding
 from taskselect.automl.learners.base import Learner
-from taskselect.automl.parameters import Parameter, Value, parse_parameter
-from taskselect.automl.system import Params
+from taskselect.automl.parameters import Parameter, parse_parameter
+from taskselect.automl.system import Params, Value
 from taskselect.errors import InputError, unknown_name
 
 ROOT = "family"
@@ -43,21 +43,21 @@ class Family:
             if setting not in learner.defaults:
                 raise unknown_name(f"{name} setting", setting, learner.defaults)
         searched = {
-            setting: parse_parameter(f"{name}_{setting}", values, learner.defaults[setting])
+            setting: parse_parameter(_full_name(name, setting), values, learner.defaults[setting])
             for setting, values in parameters.items()
             if values is not None
         }
+        for start in starts:
+            _check_start(name, learner, start, parameters)
         return cls(name, learner, searched, tuple(starts))
 
     def __post_init__(self) -> None:
         for setting, parameter in self.searched.items():
-            for value in parameter.extremes:
-                self.learner.check(f"{self.name}_{setting}", setting, value)
-                Encoding.among({setting: value})
+            _check_values(_full_name(self.name, setting), self.learner, setting, parameter)
 
     @property
     def parameters(self) -> dict[str, Parameter]:
-        return {f"{self.name}_{setting}": values for setting, values in self.searched.items()}
+        return {_full_name(self.name, setting): values for setting, values in self.searched.items()}
 
     def on_task(self, traits: Collection[str]) -> "Family":
         """Without the feature choices that make no difference on such a task."""
@@ -71,22 +71,46 @@ class Family:
         """The configuration of this family that is most like one from anywhere else."""
         found: Params = {ROOT: self.name}
         for setting, values in self.searched.items():
-            name = f"{self.name}_{setting}"
+            name = _full_name(self.name, setting)
             usual = values.nearest(self.learner.defaults[setting], values.at(0))
             found[name] = values.nearest(params.get(name), usual)
         return found
 
     def start_configurations(self) -> list[Params]:
         return [
-            self.nearest({f"{self.name}_{setting}": value for setting, value in start.items()})
+            self.nearest(
+                {_full_name(self.name, setting): value for setting, value in start.items()}
+            )
             for start in self.starts
         ]
 
     def settings(self, params: Params) -> dict[str, Any]:
         """All that the learner needs to train a configuration."""
-        chosen = {setting: params[f"{self.name}_{setting}"] for setting in self.searched}
+        chosen = {setting: params[_full_name(self.name, setting)] for setting in self.searched}
         return {**self.learner.defaults, **chosen}
 
     def _only(self, settings: Collection[str]) -> "Family":
         kept = {name: values for name, values in self.searched.items() if name in settings}
         return replace(self, searched=kept)
+
+
+def _full_name(family: str, setting: str) -> str:
+    return f"{family}_{setting}"
+
+
+def _check_start(
+    family: str, learner: Learner, start: Mapping[str, Any], parameters: Collection[str]
+) -> None:
+    for setting, value in start.items():
+        name = f"a start's {_full_name(family, setting)}"
+        if setting not in parameters:
+            raise InputError(f"{name} is not searched; give its value under parameters")
+        _check_values(
+            name, learner, setting, parse_parameter(name, [value], learner.defaults[setting])
+        )
+
+
+def _check_values(name: str, learner: Learner, setting: str, parameter: Parameter) -> None:
+    for value in parameter.extremes:
+        learner.check(name, setting, value)
+        Encoding.among({setting: value})

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from taskselect.automl.features.block import Labels, Vector
+from taskselect.automl.arrays import Labels, Vector
 
 _LOSS_WEIGHT = 0.25
 

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from taskselect.automl.system import Value
 from taskselect.errors import InputError
-
-Value = str | int | float | bool
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from taskselect.automl.budget import Budget
 from taskselect.data.task import Part
 
-Params = dict[str, str | int | float | bool]
+Value = str | int | float | bool
+Params = dict[str, Value]
 
 
 @dataclass(frozen=True)

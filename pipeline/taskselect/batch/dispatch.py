@@ -33,7 +33,7 @@ class Dispatch:
         executor, repeat = self._conduct.executor, None
         with executor.running(), closing(Progress(self._ledger, executor.workers)) as progress:
             while not must_stop():
-                self._fill()
+                self._fill(progress)
                 if not self.has_work:
                     return
                 earliest = min(
@@ -57,12 +57,14 @@ class Dispatch:
             self._store.set_study(os.path.relpath(batch.log, batch.store.parent), study)
             self._announced_workers = workers
 
-    def _fill(self) -> None:
+    def _fill(self, progress: Progress) -> None:
         executor = self._conduct.executor
         while executor.has_room() and (run := self._schedule.take()):
             self._in_flight[run.key] = run
             pause = self._schedule.pause_before(run.slot)
             executor.submit(self._batch.job(run, self._conduct.limits, pause))
+        while self._schedule.reused:
+            progress.skip(self._schedule.reused.pop())
 
     def _settle(self, job: Job, outcome: Outcome, progress: Progress) -> None:
         slot = self._in_flight.pop(job.key).slot

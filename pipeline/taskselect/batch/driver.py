@@ -2,33 +2,30 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from taskselect.batch.dispatch import Dispatch
 from taskselect.batch.durations import format_duration
-from taskselect.batch.export import export_log
+from taskselect.batch.exporter import Exporter
 from taskselect.batch.ledger import Ledger
 from taskselect.batch.lock import taking_turn
+from taskselect.batch.logged import logged_runs, logs_to_restore, only_in_log
+from taskselect.batch.notes import note
 from taskselect.batch.overwriting import (
     Dropped,
     Keys,
     check_tasks_are_there,
-    keep_earlier,
     keys_of,
     ledger_and_dropped,
 )
-from taskselect.batch.progress import note
 from taskselect.batch.request import Batch, Conduct
-from taskselect.batch.restore import logged_runs, logs_to_restore, only_in_log, restore
+from taskselect.batch.restore import restore
 from taskselect.batch.signals import deferred_signals
 from taskselect.batch.store import Store, open_store
 from taskselect.batch.summary import Summary, summarise
 from taskselect.errors import InputError, counted, list_names
-from taskselect.files import make_writable_folder
-
-_WORK_PER_EXPORT = 20  # rewriting the log midway may take a twentieth of the driver's time
+from taskselect.files import make_writable_folder, remove_leftovers
 
 
 @dataclass(frozen=True)
@@ -57,10 +54,10 @@ def _run_in_turn(
     batch: Batch, conduct: Conduct, store: Store, begin: Callable[[], None]
 ) -> Finished:
     began = time.monotonic()
-    _remove_scratch(batch.encodings)
+    remove_leftovers(batch.encodings)
     ledger, logged = _open_ledger(batch, conduct, store)
     dispatch = Dispatch(batch, conduct, store, ledger)
-    exporter = _Exporter(batch, store, logged)
+    exporter = Exporter(batch, store, logged)
     begin()
 
     def out_of_time() -> bool:
@@ -96,13 +93,6 @@ def check_limits(batch: Batch, conduct: Conduct) -> None:
             )
 
 
-def _remove_scratch(folder: Path) -> None:
-    """Delete the half-written files of runs that were killed."""
-    for scratch in folder.rglob(".*.part"):
-        if scratch.is_file():
-            scratch.unlink()
-
-
 def _open_ledger(batch: Batch, conduct: Conduct, store: Store) -> tuple[Ledger, Keys]:
     """The ledger, with what only logs had restored, and the runs of the log that is there."""
     entries, logged = store.entries(), logged_runs(batch.log)
@@ -119,25 +109,3 @@ def _open_ledger(batch: Batch, conduct: Conduct, store: Store) -> tuple[Ledger, 
         if cold := [task for task in batch.plan.tasks_of[setup] if donors.tasks in ([], [task])]:
             note(f"{setup} has no other task to start from, and starts cold on {list_names(cold)}.")
     return ledger, keys
-
-
-class _Exporter:
-    def __init__(self, batch: Batch, store: Store, logged: Keys) -> None:
-        self.earlier_logs: dict[Path, Dropped] = {}
-        self._batch, self._store, self._logged = batch, store, logged
-        self._due = time.monotonic() + _WORK_PER_EXPORT
-
-    def write(self) -> tuple[Ledger, dict[str, list[str]]]:
-        # Not the batch's own ledger, which takes failures that are yet to be retried for missing.
-        ledger = Ledger(self._batch.plan, self._store.entries())
-        if (dropped := Dropped.between(self._logged, ledger)).total:
-            self.earlier_logs[keep_earlier(self._batch.log, self._logged)] = dropped
-        log = export_log(self._store, ledger, self._batch.fetched, self._batch.log)
-        self._logged = keys_of(ledger.settled)
-        return ledger, log.info.libraries
-
-    def write_if_cheap(self) -> None:
-        if (began := time.monotonic()) >= self._due:
-            with suppress(InputError):  # no reason to stop; the last write reports what lasts
-                self.write()
-            self._due = time.monotonic() + _WORK_PER_EXPORT * (time.monotonic() - began)

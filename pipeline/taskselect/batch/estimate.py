@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 
 from taskselect.automl.budget import Budget
-from taskselect.batch.ledger import Entry, Ledger
+from taskselect.batch.ledger import Ledger
+from taskselect.batch.outcome import Entry
 from taskselect.batch.plan import Slot
 
 _OVERHEAD_SECONDS = 0.1
@@ -22,9 +23,16 @@ class Estimate:
         for slot, entry in ledger.settled.items():
             self._learn(slot, entry)
 
+    @property
+    def runs_left(self) -> int:
+        return (+self._missing).total()  # a run of a dropped setup may still end
+
     def record(self, slot: Slot, entry: Entry) -> None:
-        self._missing[slot.task, slot.setup] -= 1
+        self.skip(slot)
         self._learn(slot, entry)
+
+    def skip(self, slot: Slot) -> None:
+        self._missing[slot.task, slot.setup] -= 1
 
     def drop(self, setup: str) -> None:
         self._missing = Counter({pair: n for pair, n in self._missing.items() if pair[1] != setup})
@@ -42,11 +50,11 @@ class Estimate:
         return nominal
 
     def _learn(self, slot: Slot, entry: Entry) -> None:
-        if entry.wall_seconds is None:
+        if entry.work_seconds is None:
             return
         kin = _kin(slot.task, slot.setup)
         for group in kin[:1] if entry.error else kin:  # a failure says little about other runs
-            self._seconds[group] += entry.wall_seconds
+            self._seconds[group] += entry.work_seconds
             self._nominal[group] += _nominal_seconds(self._budgets[slot.setup])
 
 

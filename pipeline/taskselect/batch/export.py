@@ -15,10 +15,11 @@ from taskselect.batch.plan import Slot
 from taskselect.batch.store import Store
 from taskselect.data.fetch import Fetched
 from taskselect.logs.folder import read_log, write_log_in_chunks
-from taskselect.logs.log import PARAMETER_PREFIX, Log, LogInfo, TaskInfo
+from taskselect.logs.log import Log, LogInfo, TaskInfo
+from taskselect.logs.schema import PARAMETER_PREFIX, RUNS
 from taskselect.logs.storage import log_files
 
-RUN_FIELDS = ["quality", "seconds", "test_quality", "status", "family", "run_key", "best_params"]
+RUN_FIELDS = ["quality", *RUNS.optional]
 _SLOT_TYPES = {"task": pa.string(), "setup": pa.string(), "repeat": pa.int64()}
 _TRIAL_TYPES = {
     "quality": pa.float64(),
@@ -43,7 +44,7 @@ def export_log(store: Store, ledger: Ledger, fetched: Fetched, folder: Path) -> 
 def _without_trials(store: Store, keys: dict[Slot, str], fetched: Fetched) -> Log:
     rows, libraries = [], set()
     for slot, key in keys.items():
-        *fields, versions = store.run(key, ", ".join([*RUN_FIELDS, "libraries"]))
+        *fields, versions = store.run(key, [*RUN_FIELDS, "libraries"])
         rows.append((*slot, *fields))
         libraries.add(versions)
     runs = pd.DataFrame(rows, columns=[*Slot._fields, *RUN_FIELDS]) if rows else None
@@ -70,7 +71,7 @@ def _merged(libraries: set[str]) -> dict[str, list[str]]:
 def _trial_chunks(store: Store, keys: dict[Slot, str]) -> Iterator[pa.Table]:
     """A few at a time, since a large study's trials need not fit in memory."""
     parameters = _parameter_types(store, keys)
-    columns = ", ".join([*_TRIAL_TYPES, "params"])
+    columns = [*_TRIAL_TYPES, "params"]
     rows: list[tuple[Any, ...]] = []
     for slot, key in keys.items():
         rows += [slot + trial for trial in store.trials(key, columns)]
@@ -85,7 +86,7 @@ def _parameter_types(store: Store, keys: dict[Slot, str]) -> dict[str, pa.DataTy
     """A column is text if any of its values is not a number."""
     seen: set[tuple[str, type]] = set()
     for key in keys.values():
-        for (text,) in store.trials(key, "params"):
+        for (text,) in store.trials(key, ["params"]):
             params = msgspec.json.decode(text)
             seen.update(zip(params, map(type, params.values()), strict=True))
     text_columns = {name for name, kind in seen if kind not in (int, float)}

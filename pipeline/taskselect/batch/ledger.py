@@ -3,22 +3,11 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from taskselect.automl.system import Params
 from taskselect.batch.donors import Donors
-from taskselect.batch.outcome import Status
+from taskselect.batch.outcome import Entry, Status
 from taskselect.batch.plan import Plan, Slot
-
-
-class Entry(NamedTuple):
-    """The little of a stored run that planning needs."""
-
-    key: str
-    status: Status
-    best_params: str | None = None  # JSON
-    wall_seconds: float | None = None  # less the time spent preparing
-    error: str | None = None
 
 
 @dataclass(frozen=True)

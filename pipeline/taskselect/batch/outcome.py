@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from taskselect.automl.system import Params, Trial
 from taskselect.errors import InputError
@@ -48,3 +49,13 @@ def one_line(error: BaseException) -> str:
     if not isinstance(error, InputError):
         text = f"{type(error).__name__}: {text}".removesuffix(": ")
     return text[:_LONGEST_ERROR]
+
+
+class Entry(NamedTuple):
+    """The little of a stored run that planning needs."""
+
+    key: str
+    status: Status
+    best_params: str | None = None  # JSON
+    work_seconds: float | None = None  # on the wall clock, less the time spent preparing
+    error: str | None = None

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from taskselect.batch.ledger import Entry, Ledger
+from taskselect.batch.ledger import Ledger
+from taskselect.batch.logged import logged_runs
+from taskselect.batch.outcome import Entry
 from taskselect.batch.plan import Plan, Slot
 from taskselect.batch.request import Batch
-from taskselect.batch.restore import logged_runs
 from taskselect.batch.revision import digest
 from taskselect.errors import InputError, counted, list_names
 from taskselect.logs.columns import normal_name
@@ -77,10 +78,11 @@ def check_tasks_are_there(batch: Batch) -> None:
         )
 
 
-def keep_earlier(log: Path, logged: Keys) -> Path:
+def keep_earlier(log: Path, n_runs: int) -> Path:
     """Copy the log to a folder that its runs name, so that the same log is kept once."""
-    content = "".join(sorted(logged.values()))
-    folder = log.with_name(EARLIER_LOGS) / f"{len(logged)}-runs-{digest(content.encode())[:8]}"
+    runs = log_files(log).get("runs")
+    content = runs.read_bytes() if runs else b""  # not their keys, which a retried run keeps
+    folder = log.with_name(EARLIER_LOGS) / f"{n_runs}-runs-{digest(content)[:8]}"
     if folder.exists():
         return folder
     scratch = folder.with_name(".incoming")

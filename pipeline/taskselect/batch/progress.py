@@ -1,25 +1,19 @@
-"""What a running batch says on standard error."""
+"""How far a running batch is, on standard error."""
 
-import sys
 import time
-from contextlib import suppress
 
 from tqdm import tqdm
 
 from taskselect.batch.durations import format_duration
 from taskselect.batch.estimate import Estimate
-from taskselect.batch.ledger import Entry, Ledger
-from taskselect.batch.outcome import Status
+from taskselect.batch.ledger import Ledger
+from taskselect.batch.notes import note
+from taskselect.batch.outcome import Entry, Status
 from taskselect.batch.plan import Slot
 from taskselect.batch.summary import forecast
 
 _BAR_SECONDS = 1.0
 _LINE_SECONDS = 60.0
-
-
-def note(text: str) -> None:
-    with suppress(OSError):  # a batch outlasts the terminal that started it
-        tqdm.write(text, file=sys.stderr)
 
 
 class Progress:
@@ -30,11 +24,11 @@ class Progress:
         if not workers:
             note("Waiting for a worker to join the cluster.")
         self._estimate = Estimate(ledger)
-        self._total, self._ended, self._failed = len(ledger.missing), 0, 0
+        self._ended, self._failed = 0, 0
         self._said: set[tuple[str, Status]] = set()
         self._shown = time.monotonic()
         layout = "{percentage:3.0f}%|{bar:25}| {desc}"
-        self._bar = tqdm(total=self._total, bar_format=layout, disable=None, leave=False)
+        self._bar = tqdm(total=len(ledger.missing), bar_format=layout, disable=None, leave=False)
 
     def record(self, slot: Slot, entry: Entry) -> None:
         self._estimate.record(slot, entry)
@@ -48,6 +42,9 @@ class Progress:
                 f"{slot.setup} on {slot.task}, repeat {slot.repeat}: {entry.status}: {entry.error}"
             )
 
+    def skip(self, slot: Slot) -> None:
+        self._estimate.skip(slot)
+
     def give_up(self, setup: str) -> None:
         self._estimate.drop(setup)
         note(f"Every run of {setup} has failed, so this batch leaves out the rest of them.")
@@ -60,11 +57,12 @@ class Progress:
         left = format_duration(self._estimate.seconds_left(workers))
         failed = f", {self._failed} failed" if self._failed else ""
         when = f"about {left} left" if workers else "waiting for a worker to join"
-        text = f"{self._ended}/{self._total} runs{failed}, {when}"
+        total = self._ended + self._estimate.runs_left
+        text = f"{self._ended}/{total} runs{failed}, {when}"
         if self._bar.disable:
             note(text)
         else:
-            self._bar.n = self._ended
+            self._bar.n, self._bar.total = self._ended, total
             self._bar.set_description_str(text)
 
     def close(self) -> None:

@@ -9,8 +9,9 @@ from pathlib import Path
 
 from taskselect.automl.budget import Budget
 from taskselect.batch.executors.base import Executor
-from taskselect.batch.job import Job, Limits
+from taskselect.batch.job import Job
 from taskselect.batch.ledger import Run
+from taskselect.batch.limits import Limits
 from taskselect.batch.plan import Plan, make_plan
 from taskselect.batch.setup import Setup
 from taskselect.data.fetch import Fetched

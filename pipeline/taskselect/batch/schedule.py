@@ -4,8 +4,8 @@ import heapq
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from taskselect.batch.ledger import Entry, Ledger, Run
-from taskselect.batch.outcome import Outcome, Status
+from taskselect.batch.ledger import Ledger, Run
+from taskselect.batch.outcome import Entry, Outcome, Status
 from taskselect.batch.plan import Slot
 
 TRIES = 3
@@ -27,6 +27,7 @@ class _Failures:
 class Schedule:
     def __init__(self, ledger: Ledger) -> None:
         self.given_up: list[str] = []
+        self.reused: list[Slot] = []  # settled from the store midway, without being run
         self._ledger = ledger
         self._position = {slot: index for index, slot in enumerate(ledger.missing)}
         self._ready = [(index, slot) for slot, index in self._position.items()]  # a heap
@@ -51,6 +52,7 @@ class Schedule:
                 self._waiting[run].append(slot)
             elif entry := self._ledger.reusable(run):  # its donors were redone, to the same end
                 self.record(slot, entry)
+                self.reused.append(slot)
             else:
                 return run
         return None
@@ -90,7 +92,7 @@ class Schedule:
         failures.count += 1
         failures.tasks.add(slot.task)
         tries = TRIES if entry.status in _TRIED_AGAIN else 1
-        failures.seconds += tries * (entry.wall_seconds or 0.0)
+        failures.seconds += tries * (entry.work_seconds or 0.0)
         everywhere = len(failures.tasks) == len(self._ledger.plan.tasks_of[slot.setup])
         costly = failures.seconds >= _SECONDS_TO_GIVE_UP
         return failures.count >= _FAILURES_TO_GIVE_UP and (everywhere or costly)

@@ -12,11 +12,21 @@ import msgspec
 
 from taskselect.automl.system import Trial
 from taskselect.batch import store_file
-from taskselect.batch.ledger import Entry
-from taskselect.batch.outcome import Outcome, Status
+from taskselect.batch.outcome import Entry, Outcome, Status
 from taskselect.batch.plan import Plan, Slot
 
 _PAUSES = (1.0, 4.0)
+_PLAIN_FIELDS = (
+    "quality",
+    "test_quality",
+    "family",
+    "seconds",
+    "prepare_seconds",
+    "wall_seconds",
+    "error",
+    "details",
+)
+_TRIAL_COLUMNS = "run_id, number, quality, state, fidelity, seconds, elapsed, params"
 _RUN_ID = "(SELECT id FROM runs WHERE run_key = ?)"
 _ENTRIES = "SELECT run_key, status, best_params, wall_seconds - prepare_seconds, error FROM runs"
 
@@ -61,20 +71,20 @@ class Store:
         """
         with self._connection:
             for key, slot, outcome in runs:
-                old = self.run(key, "status")
+                old = self.run(key, ["status"])
                 if old is None or outcome.status.worth >= Status(old[0]).worth:
                     self._connection.execute("DELETE FROM runs WHERE run_key = ?", [key])
                     self._insert(key, slot, outcome)
             self._insert_trials(more_trials)
 
-    def run(self, key: str, columns: str) -> Any:
+    def run(self, key: str, columns: Iterable[str]) -> Any:
         """Some columns of one run, or None."""
-        query = f"SELECT {columns} FROM runs WHERE run_key = ?"
+        query = f"SELECT {', '.join(columns)} FROM runs WHERE run_key = ?"
         return self._connection.execute(query, [key]).fetchone()
 
-    def trials(self, key: str, columns: str) -> list[Any]:
+    def trials(self, key: str, columns: Iterable[str]) -> list[Any]:
         """Some columns of one run's trials, in the order tried."""
-        query = f"SELECT {columns} FROM trials WHERE run_id = {_RUN_ID} ORDER BY number"
+        query = f"SELECT {', '.join(columns)} FROM trials WHERE run_id = {_RUN_ID} ORDER BY number"
         return self._connection.execute(query, [key]).fetchall()
 
     def studies(self) -> dict[str, StoredStudy]:
@@ -91,15 +101,20 @@ class Store:
             self._connection.execute("INSERT OR REPLACE INTO studies VALUES (?, ?)", row)
 
     def _insert(self, key: str, slot: Slot, outcome: Outcome) -> None:
-        row = [key, *slot, outcome.status.value, outcome.quality, outcome.test_quality]
-        row += [outcome.family, _best_params(outcome), outcome.seconds, outcome.prepare_seconds]
-        row += [outcome.wall_seconds, outcome.error, outcome.details, _json(outcome.libraries)]
-        self._connection.execute(f"INSERT INTO runs VALUES (NULL{', ?' * len(row)})", row)
+        row = {name: getattr(outcome, name) for name in _PLAIN_FIELDS} | slot._asdict()
+        row |= {
+            "run_key": key,
+            "status": outcome.status.value,
+            "best_params": _best_params(outcome),
+            "libraries": _json(outcome.libraries),
+        }
+        places = ", ".join(f":{name}" for name in row)
+        self._connection.execute(f"INSERT INTO runs ({', '.join(row)}) VALUES ({places})", row)
         self._insert_trials((key, number, trial) for number, trial in enumerate(outcome.trials))
 
     def _insert_trials(self, trials: Iterable[tuple[str, int, Trial]]) -> None:
         self._connection.executemany(
-            f"INSERT OR REPLACE INTO trials VALUES ({_RUN_ID}, ?, ?, ?, ?, ?, ?, ?)",
+            f"INSERT OR REPLACE INTO trials ({_TRIAL_COLUMNS}) VALUES ({_RUN_ID}{', ?' * 7})",
             ((key, number, *_trial_row(trial)) for key, number, trial in trials),
         )
 

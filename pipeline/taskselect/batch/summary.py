@@ -7,8 +7,8 @@ from itertools import product
 
 from taskselect.batch.durations import format_duration
 from taskselect.batch.estimate import Estimate
-from taskselect.batch.ledger import Entry, Ledger, Run
-from taskselect.batch.outcome import Status
+from taskselect.batch.ledger import Ledger, Run
+from taskselect.batch.outcome import Entry, Status
 from taskselect.batch.plan import Slot
 from taskselect.errors import counted, list_names
 

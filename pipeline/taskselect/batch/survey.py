@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from taskselect.batch.ledger import Entry, Ledger
+from taskselect.batch.ledger import Ledger
+from taskselect.batch.logged import logged_runs, logs_to_restore, only_in_log
+from taskselect.batch.outcome import Entry
 from taskselect.batch.overwriting import Dropped, check_tasks_are_there, keys_of, ledger_and_dropped
 from taskselect.batch.request import Batch
-from taskselect.batch.restore import logged_runs, logs_to_restore, only_in_log
 from taskselect.batch.store import StoredStudy, open_store
 
 
@@ -51,5 +52,5 @@ def printed_by(path: Path, keys: Sequence[str]) -> dict[str, str]:
     if not path.exists():
         return {}
     with open_store(path) as store:
-        rows = {key: store.run(key, "details") for key in keys}
+        rows = {key: store.run(key, ["details"]) for key in keys}
     return {key: row[0] for key, row in rows.items() if row and row[0]}

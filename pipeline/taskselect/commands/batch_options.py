@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, field
 
+from taskselect.batch.limits import Limits
+
 
 @dataclass
 class LimitOptions:
     seconds: float | None = None  # wall-clock time of one run's search; by default from its budget
-    prepare_seconds: float = 3600.0  # of loading a task, and again of encoding its features
+    prepare_seconds: float = Limits.prepare_seconds  # of loading a task, and again of encoding it
     memory_gb: float | None = None  # of one run; by default half of the machine's
 
 

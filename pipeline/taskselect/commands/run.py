@@ -14,7 +14,7 @@ from taskselect.batch.driver import Finished, check_limits, run_batch
 from taskselect.batch.durations import format_duration, parse_duration
 from taskselect.batch.executors.base import Executor
 from taskselect.batch.executors.local import LocalExecutor
-from taskselect.batch.job import Limits
+from taskselect.batch.limits import Limits
 from taskselect.batch.overwriting import EARLIER_LOGS
 from taskselect.batch.plan import donors_first
 from taskselect.batch.request import Batch, Conduct

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from taskselect.batch.lock import is_running
-from taskselect.batch.restore import logged_runs
+from taskselect.batch.logged import logged_runs
 from taskselect.batch.store import StoredStudy
 from taskselect.batch.summary import Summary, summarise, summarise_log, summarise_together
 from taskselect.batch.survey import ledgers_of, preview, printed_by, stored_studies

@@ -70,7 +70,7 @@ class Study:
             mirror=mirror,
             subsample=options.subsample,
             split_seed=options.split_seed,
-            deadline=options.download_seconds,
+            download_seconds=options.download_seconds,
             offline=offline,
             openml_server=options.openml_server,
         )

@@ -54,7 +54,7 @@ class StudyOptions(AnalysisOptions, BatchOptions, CommonOptions):
     mirror: str | None = None
     subsample: bool = False
     split_seed: int = 0
-    download_seconds: float = FetchOptions.deadline
+    download_seconds: float = FetchOptions.download_seconds
     openml_server: str = FetchOptions.openml_server
 
     setups: list[str] = field(default_factory=lambda: list(_PAPER_SETUPS))

@@ -43,7 +43,11 @@ def column_type(dtype: object) -> str:
     """The type of a column from `type_columns`, in a word."""
     if isinstance(dtype, pd.CategoricalDtype):
         return "categorical"
-    return "numeric" if types.is_float_dtype(dtype) else "text"
+    return "numeric" if types.is_numeric_dtype(dtype) else "text"
+
+
+def column_types(table: pd.DataFrame) -> list[str]:
+    return [column_type(dtype) for dtype in table.dtypes]
 
 
 def as_levels(column: pd.Series) -> pd.Categorical:

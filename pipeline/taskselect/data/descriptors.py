@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from taskselect.data.columns import column_type
+from taskselect.data.columns import column_types
 
 
 def describe_table(
@@ -14,7 +14,7 @@ def describe_table(
 ) -> dict[str, float]:
     """Describe a frame from `type_columns`. Without labels there is no `minority_fraction`."""
     n_rows, n_features = features.shape
-    counts = Counter(column_type(dtype) for dtype in features.dtypes)
+    counts = Counter(column_types(features))
     descriptors = {
         "n_rows": n_rows,
         "n_features": n_features,

@@ -27,7 +27,7 @@ class FetchOptions:
     mirror: Path | None = None  # a folder of <name>.parquet, read in place of any download
     subsample: bool = False
     split_seed: int = 0
-    deadline: float = 1800.0  # seconds for one data set's download
+    download_seconds: float = 1800.0  # for one data set
     offline: bool = False  # what would need a download is unavailable
     openml_server: str = OPENML_SERVER
 
@@ -38,8 +38,8 @@ class FetchOptions:
             )
         if self.split_seed < 0:
             raise InputError(f"the split seed is {self.split_seed}; give 0 or more")
-        if not self.deadline > 0:
-            raise InputError(f"the download deadline is {self.deadline}; give positive seconds")
+        if not self.download_seconds > 0:
+            raise InputError(f"download_seconds is {self.download_seconds}; give positive seconds")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,10 @@ class Fetched:
 def fetch_tasks(specs: Mapping[str, DatasetSpec], options: FetchOptions) -> Fetched:
     """Build the tasks that the cache lacks. They come back in the order of `specs`."""
     downloader = Downloader(
-        options.cache / "downloads", options.deadline, options.offline, options.openml_server
+        options.cache / "downloads",
+        options.download_seconds,
+        options.offline,
+        options.openml_server,
     )
     for name, spec in specs.items():
         with _naming(name):

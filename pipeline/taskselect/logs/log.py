@@ -7,10 +7,8 @@ import pandas as pd
 from taskselect.errors import InputError, list_names, unknown_name
 from taskselect.logs.columns import normal_columns, normal_name
 from taskselect.logs.rows import normal_rows, note_lookalikes, note_scored_failures
-from taskselect.logs.schema import PARAMETER_PREFIX, RUN_COLUMNS, RUNS, TASKS, TRIALS, Schema
+from taskselect.logs.schema import RUN_COLUMNS, RUNS, TASKS, TRIALS, Schema
 from taskselect.tables.cells import as_text
-
-__all__ = ["FORMAT_VERSION", "PARAMETER_PREFIX", "RUN_COLUMNS", "Log", "LogInfo", "TaskInfo"]
 
 FORMAT_VERSION = 1
 

@@ -8,7 +8,7 @@ import pandas as pd
 from taskselect.errors import InputError
 from taskselect.logs.log import Log, LogInfo, TaskInfo
 from taskselect.logs.rows import differing_cells, name_cell, name_row
-from taskselect.logs.schema import RUN_KEY
+from taskselect.logs.schema import SLOT_COLUMNS
 from taskselect.tables.cells import as_text
 
 Conflicts = Literal["refuse", "keep", "replace"]
@@ -37,7 +37,7 @@ class _Merger:
         columns = old.columns.intersection(new.columns)
         ours, theirs = old.loc[shared, columns], new.loc[shared, columns]
         known = ours.notna() & theirs.notna()
-        if "quality" in known and key == RUN_KEY:
+        if "quality" in known and key == SLOT_COLUMNS:
             known["quality"] = True  # an empty quality is a failure, not a gap
         differs = differing_cells(ours, theirs) & known
         found = differs[differs.any(axis=1)]
@@ -49,7 +49,7 @@ class _Merger:
             name = columns[flags.argmax()]
             self._disagree(name_row(row, key), name, was[name], now[name])
         winner, loser = (new, old) if self.prefer_new else (old, new)
-        if key == RUN_KEY:  # a run is one whole: the loser's time is not the winner's
+        if key == SLOT_COLUMNS:  # a run is one whole: the loser's time is not the winner's
             loser = loser.drop(index=disputed, errors="ignore")
         return _filled(winner, loser).reset_index(), disputed
 
@@ -57,19 +57,19 @@ class _Merger:
         """Each run's trials come whole from one log."""
         if new.empty and (disputed.empty or not self.prefer_new):
             return old
-        old, new = (table.set_index(RUN_KEY) for table in _alike(old, new))
+        old, new = (table.set_index(SLOT_COLUMNS) for table in _alike(old, new))
         both = pd.concat([old, new])
         columns = both.columns.intersection(new.columns)
         content = pd.util.hash_pandas_object(both[columns], index=False)
         ours, theirs = (
-            part.groupby(RUN_KEY).agg(["size", "sum"])
+            part.groupby(SLOT_COLUMNS).agg(["size", "sum"])
             for part in (content.iloc[: len(old)], content.iloc[len(old) :])
         )
         shared = ours.index.intersection(theirs.index)
         differing = shared[(ours.loc[shared] != theirs.loc[shared]).any(axis=1)]
         for label, row in differing.difference(disputed).to_frame().iterrows():
             sizes = f"{ours.at[label, 'size']}", f"{theirs.at[label, 'size']} others"
-            self._disagree(name_row(row, RUN_KEY), "trials", *sizes)
+            self._disagree(name_row(row, SLOT_COLUMNS), "trials", *sizes)
         if self.prefer_new:
             old = old[~old.index.isin(differing.union(disputed))]
         else:
@@ -106,7 +106,7 @@ def merge_logs(old: Log, new: Log, conflicts: Conflicts) -> Merged:
     new = _with_names_of(old, new, notes)
     merger = _Merger(prefer_new=conflicts == "replace")
     info = merger.info(old.info, new.info)
-    runs, disputed = merger.rows(old.runs, new.runs, RUN_KEY)
+    runs, disputed = merger.rows(old.runs, new.runs, SLOT_COLUMNS)
     trials = merger.trials(old.trials, new.trials, disputed)
     tasks, _ = merger.rows(old.tasks, new.tasks, ["task"])
     if merger.conflicts and conflicts == "refuse":

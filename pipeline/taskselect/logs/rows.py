@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from taskselect.errors import InputError, list_names
-from taskselect.logs.schema import RUN_KEY, TASKS, TRIALS, Schema
+from taskselect.logs.schema import SLOT_COLUMNS, TASKS, TRIALS, Schema
 from taskselect.logs.statuses import endings
 
 
@@ -66,7 +66,7 @@ def note_scored_failures(runs: pd.DataFrame, notes: list[str]) -> None:
     if not scored.empty:
         notes.append(
             f"a run with a quality counts as finished, whatever its status ({len(scored)} such, "
-            f"as {name_row(scored.iloc[0], [*RUN_KEY, 'status'])}); empty a failure's quality"
+            f"as {name_row(scored.iloc[0], [*SLOT_COLUMNS, 'status'])}); empty a failure's quality"
         )
 
 
@@ -87,7 +87,7 @@ def note_lookalikes(kind: str, names: Iterable[str], notes: list[str]) -> None:
 def _key(table: pd.DataFrame, schema: Schema) -> list[str]:
     """The columns that tell rows apart. Trials with no number may well be equal."""
     if schema is TRIALS:
-        return [*RUN_KEY, "number"] if "number" in table else []
+        return [*SLOT_COLUMNS, "number"] if "number" in table else []
     return list(schema.order)
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from taskselect.tables.names import fold
 
 PARAMETER_PREFIX = "params_"
-RUN_KEY = ["task", "setup", "repeat"]
-RUN_COLUMNS = [*RUN_KEY, "quality"]
+SLOT_COLUMNS = ["task", "setup", "repeat"]
+RUN_COLUMNS = [*SLOT_COLUMNS, "quality"]
 MAX_NAME_LENGTH = 1000
 
 
@@ -38,7 +38,7 @@ RUNS = Schema(
     required=tuple(RUN_COLUMNS),
     optional=("seconds", "test_quality", "status", "family", "run_key", "best_params"),
     text=("task", "setup", "status", "family", "run_key", "best_params"),
-    order=tuple(RUN_KEY),
+    order=tuple(SLOT_COLUMNS),
     max_rows=10_000_000,
 )
 TRIALS = Schema(
@@ -46,7 +46,7 @@ TRIALS = Schema(
     required=tuple(RUN_COLUMNS),
     optional=("number", "state", "fidelity", "seconds", "elapsed"),
     text=("task", "setup", "state"),
-    order=(*RUN_KEY, "number", "elapsed"),
+    order=(*SLOT_COLUMNS, "number", "elapsed"),
     max_rows=20_000_000,
 )
 SCHEMAS = (TASKS, RUNS, TRIALS)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from taskselect.logs.log import PARAMETER_PREFIX
+from taskselect.logs.schema import PARAMETER_PREFIX
 
 MIN_TRIALS = 3
 _FOLDS = 5

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from taskselect.automl.arrays import dense
 from taskselect.automl.features import cache
-from taskselect.automl.learners.base import dense
 from tests.automl.problems import make_problem, mixed
 
 

@@ -4,7 +4,6 @@ import codecs
 import json
 import os
 import shutil
-import signal
 import subprocess
 import tempfile
 import threading
@@ -15,13 +14,13 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from taskselect.automl.budget import Budget
+from taskselect.automl.parts import feature_tables
 from taskselect.automl.system import Problem, Result, System, Trial
 from taskselect.data.columns import column_type
-from taskselect.errors import InputError, unknown_name
+from taskselect.errors import InputError, describe_exit, unknown_name
 from taskselect.files import replacing
 
 PROTOCOL_VERSION = 1
@@ -81,7 +80,7 @@ class CommandSystem(System):
 
     def prepare(self, problem: Problem) -> None:
         self._check_program()  # a cluster's worker may lack it, which is no loss of the setup's
-        for name, features in _tables(problem).items():
+        for name, features in feature_tables(problem).items():
             file = self._cached(problem, name)
             if not file.exists():
                 with replacing(file) as scratch:
@@ -113,7 +112,7 @@ class CommandSystem(System):
 
     def _write_problem(self, folder: Path, problem: Problem, budget: Budget, seed: int) -> None:
         self.prepare(problem)
-        for table in _tables(problem):
+        for table in feature_tables(problem):
             shutil.copy(self._cached(problem, table), folder)  # the program may edit its copy
         np.savetxt(folder / "train_labels.txt", problem.train.labels, fmt="%d")
         np.savetxt(folder / "validation_labels.txt", problem.validation.labels, fmt="%d")
@@ -144,7 +143,7 @@ class CommandSystem(System):
             relay.join(_DRAIN_SECONDS)
             # Without the folder's random name, runs that fail alike have one error.
             said = _last_lines(tail.decode(errors="replace").replace(str(folder), "FOLDER"))
-            message = f"the program {_describe_exit(status)}: {said}".removesuffix(": ")
+            message = f"the program {describe_exit(status)}: {said}".removesuffix(": ")
             raise CommandFailed(message) from subprocess.CalledProcessError(status, program.args)
 
 
@@ -162,20 +161,6 @@ def _last_lines(output: str) -> str:
     while len(lines) > 1 and len(" ".join(lines)) > _TAIL_CHARACTERS:
         del lines[0]
     return " ".join(lines)[-_TAIL_CHARACTERS:]
-
-
-def _describe_exit(status: int) -> str:
-    if status > 0:
-        return f"ended with status {status}"
-    return f"was ended by signal {-status} ({signal.strsignal(-status)})"
-
-
-def _tables(problem: Problem) -> dict[str, pd.DataFrame]:
-    return {
-        "train": problem.train.features,
-        "validation": problem.validation.features,
-        "test": problem.test_features,
-    }
 
 
 def _read_scores(file: Path, n_rows: int) -> NDArray[np.float64]:

@@ -19,14 +19,14 @@ _TICK = 1e-3
 @contextmanager
 def on_budget_clock(budget: Budget) -> Iterator[None]:
     """Within the block, `time.time()` in FLAML's modules, and only there, is the budget's clock."""
-    stand_in = SimpleNamespace(**vars(time) | {"time": _clock(budget)})
+    fake_time = SimpleNamespace(**vars(time) | {"time": _clock(budget)})
     modules = [
         module
         for name, module in list(sys.modules.items())
         if name.startswith("flaml.") and vars(module).get("time") is time
     ]
     for module in modules:
-        vars(module)["time"] = stand_in
+        vars(module)["time"] = fake_time
     try:
         yield
     finally:

@@ -13,6 +13,7 @@ from scipy import sparse
 from sklearn.preprocessing import OneHotEncoder
 
 from taskselect.automl.features.views import encode_text
+from taskselect.automl.parts import cut_into_parts, feature_tables
 from taskselect.automl.system import Problem
 from taskselect.data.columns import column_type
 
@@ -20,7 +21,7 @@ Inputs = tuple[Any, Any, Any]  # train, validation and test: arrays, frames or s
 
 
 def flaml_inputs(problem: Problem) -> Inputs:
-    parts = [problem.train.features, problem.validation.features, problem.test_features]
+    parts = list(feature_tables(problem).values())
     n_train = len(parts[0])
     numbers, codes = _numbers_and_codes(parts)
     table: Any
@@ -37,8 +38,7 @@ def flaml_inputs(problem: Problem) -> Inputs:
         table = pd.concat([categories, pd.DataFrame(numbers).add_prefix("n")], axis=1)
     else:
         table = numbers if numbers.size else np.zeros((len(numbers), 1))  # learners need a column
-    test_start = n_train + len(parts[1])
-    return table[:n_train], table[n_train:test_start], table[test_start:]
+    return cut_into_parts(table, problem)
 
 
 def _numbers_and_codes(parts: list[pd.DataFrame]) -> tuple[np.ndarray, list[np.ndarray]]:

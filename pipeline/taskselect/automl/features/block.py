@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from taskselect.automl.arrays import Labels, Matrix, Vector
+from taskselect.automl.parts import feature_tables
 from taskselect.automl.system import Problem
-
-Matrix: TypeAlias = Any  # a float32 array or CSR matrix; SciPy has no type for that union
-Labels: TypeAlias = NDArray[np.int8]
-Vector: TypeAlias = NDArray[np.floating[Any]]
+from taskselect.data.columns import column_types
 
 _FOLDS = 10
 
@@ -34,8 +33,8 @@ class Columns:
 
     @classmethod
     def of(cls, problem: Problem, kind: str) -> "Columns":
-        frames = [problem.train.features, problem.validation.features, problem.test_features]
-        positions = [i for i, found in enumerate(column_kinds(frames[0])) if found == kind]
+        frames = list(feature_tables(problem).values())
+        positions = [i for i, found in enumerate(column_types(frames[0])) if found == kind]
         table = pd.concat([frame.iloc[:, positions] for frame in frames], ignore_index=True)
         values = dict(zip(positions, (column for _, column in table.items()), strict=True))
         return cls(values, problem.train.labels, len(table))
@@ -47,15 +46,6 @@ class Columns:
         sources = np.repeat(list(parts), [part.shape[1] for part in parts.values()] or 0)
         matrix = join([np.empty((self.n_rows, 0), np.float32), *parts.values()])
         return Block(matrix, sources.astype(np.int32))
-
-
-def column_kinds(frame: pd.DataFrame) -> list[str]:
-    def kind(dtype: object) -> str:
-        if isinstance(dtype, pd.CategoricalDtype):
-            return "categorical"
-        return "numeric" if pd.api.types.is_numeric_dtype(dtype) else "text"
-
-    return [kind(dtype) for dtype in frame.dtypes]
 
 
 def join(parts: list[Matrix]) -> Matrix:

@@ -9,15 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import logit
 
-from taskselect.automl.features.block import (
-    Block,
-    Columns,
-    Labels,
-    Matrix,
-    Vector,
-    out_of_fold,
-    standardise,
-)
+from taskselect.automl.arrays import Labels, Matrix, Vector
+from taskselect.automl.features.block import Block, Columns, out_of_fold, standardise
 
 Codes = NDArray[np.intp]
 

@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.tree import ExtraTreeRegressor
 
-from taskselect.automl.features.block import Labels, Matrix, Vector
+from taskselect.automl.arrays import Labels, Matrix, Vector
 
 _TREES = 12
 _MOST_CELLS = 600_000  # that one tree sees

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from taskselect.automl.features.block import Block, Columns, Matrix, Vector, standardise
+from taskselect.automl.arrays import Matrix, Vector
+from taskselect.automl.features.block import Block, Columns, standardise
 
 _SOFT_LIMIT = 4.0  # standard deviations
 _PIECES_IN_ALL = 256

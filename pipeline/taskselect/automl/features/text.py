@@ -10,15 +10,8 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from taskselect.automl.features.block import (
-    Block,
-    Columns,
-    Labels,
-    Matrix,
-    Vector,
-    out_of_fold,
-    standardise,
-)
+from taskselect.automl.arrays import Labels, Matrix, Vector
+from taskselect.automl.features.block import Block, Columns, out_of_fold, standardise
 
 _HASHING: dict[str, Any] = {
     "n_features": 2**22,

@@ -9,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from taskselect.automl.features.block import Block, Labels, Matrix, column_kinds, join
+from taskselect.automl.arrays import Labels, Matrix, dense
+from taskselect.automl.features.block import Block, join
 from taskselect.automl.features.cache import block_names, load_block
 from taskselect.automl.features.encoding import CATEGORIES, NGRAMS, NUMBERS, Encoding
 from taskselect.automl.features.importance import importances
 from taskselect.automl.features.text import weigh
+from taskselect.automl.parts import cut_into_parts
 from taskselect.automl.system import Problem
+from taskselect.data.columns import column_types
 
 _WIDE = 40  # columns beside text
 _FEWEST_KEPT = 16
@@ -40,7 +43,7 @@ class Features:
 
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
-        kinds = column_kinds(problem.train.features)
+        kinds = column_types(problem.train.features)
         self._table_width = len(kinds) - kinds.count("text")
         self._names = block_names(set(kinds))
         self._block = cache(lambda name: load_block(problem, name))
@@ -66,7 +69,7 @@ class Features:
         parts = [part for part in parts if part.shape[1]]
         if not parts:  # no column varies, and learners need one
             parts = [np.zeros((self._block(self._names[0]).matrix.shape[0], 1), np.float32)]
-        train, validation, test = _cut(_compact(parts), self._problem)
+        train, validation, test = cut_into_parts(_compact(parts), self._problem)
         labels = self._problem.train.labels
         sample = slice(None) if rows == 1 else _sample_rows(labels, rows)
         return View(train if rows == 1 else train[sample], labels[sample], validation, test)
@@ -106,16 +109,10 @@ def encode_text(problem: Problem) -> tuple[Matrix, Matrix, Matrix] | None:
     That is TF-IDF of words and word pairs. It is None for a task without text, and is cached, so
     a system that calls it in `prepare` pays next to nothing for it in `search`.
     """
-    if "text" not in column_kinds(problem.train.features):
+    if "text" not in column_types(problem.train.features):
         return None
     words = load_block(problem, "words").matrix
-    return _cut(weigh(words, problem.train.labels, "tfidf"), problem)
-
-
-def _cut(matrix: Matrix, problem: Problem) -> tuple[Matrix, Matrix, Matrix]:
-    start = len(problem.train.labels)
-    end = start + len(problem.validation.labels)
-    return matrix[:start], matrix[start:end], matrix[end:]
+    return cut_into_parts(weigh(words, problem.train.labels, "tfidf"), problem)
 
 
 def _size(matrix: Matrix) -> int:
@@ -126,7 +123,7 @@ def _compact(parts: list[Matrix]) -> Matrix:
     """Join the parts as whichever of dense and sparse is quicker to train on."""
     filled = sum(part.nnz if sparse.issparse(part) else np.count_nonzero(part) for part in parts)
     if filled >= _DENSE_FROM * sum(math.prod(part.shape) for part in parts):
-        return join([part.toarray() if sparse.issparse(part) else part for part in parts])
+        return join([dense(part) for part in parts])
     return sparse.csr_matrix(parts[0] if len(parts) == 1 else join(parts))
 
 

@@ -9,10 +9,16 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import expit
 
-from taskselect.automl.features.block import Labels, Matrix, Vector
+from taskselect.automl.arrays import Labels, Matrix, Vector
 from taskselect.automl.learners.base import Checkpoint, Job, Learner, base_log_odds
-from taskselect.automl.learners.dnn import NETWORK_FEATURES, NETWORK_LIMITS
-from taskselect.automl.learners.network import Layers, Network, batches, forward
+from taskselect.automl.learners.network import (
+    NETWORK_FEATURES,
+    NETWORK_LIMITS,
+    Layers,
+    Network,
+    batches,
+    forward,
+)
 
 _NEWTON_STEPS = 3
 

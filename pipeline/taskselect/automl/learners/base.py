@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
 from scipy.special import logit
 
+from taskselect.automl.arrays import Labels, Matrix, Vector
 from taskselect.automl.checks import check_count
-from taskselect.automl.features.block import Labels, Matrix, Vector
 from taskselect.automl.features.views import View
 from taskselect.errors import InputError
 
@@ -83,7 +82,3 @@ def base_log_odds(labels: Labels) -> float:
 def log_odds(probabilities: Vector) -> Vector:
     """Squeezed, not clipped, so that certain predictions stay finite and keep their order."""
     return logit(0.001 + 0.998 * np.clip(probabilities, 0, 1))
-
-
-def dense(matrix: Matrix) -> Matrix:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from taskselect.automl.features.block import Matrix, Vector
+from taskselect.automl.arrays import Matrix, Vector
 from taskselect.automl.learners.base import Checkpoint, Job, Learner, base_log_odds
 from taskselect.automl.learners.lightgbm_trees import Trees
 from taskselect.automl.learners.linear import linear_scores

@@ -6,26 +6,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from taskselect.automl.features.block import Matrix, Vector
+from taskselect.automl.arrays import Matrix, Vector
 from taskselect.automl.learners.base import Checkpoint, Job, Learner, base_log_odds
-from taskselect.automl.learners.network import UPDATES_PER_STEP, Layers, Network, batches, forward
-
-NETWORK_FEATURES = {
-    "numbers": "piecewise",
-    "categories": "mixed",
-    "ngrams": "words",
-    "weighting": "tfidf",
-    "vocabulary": 2048,
-    "text_score": False,
-    "keep": 1.0,
-}
-NETWORK_LIMITS = {
-    "layers": (1, 100),
-    "width": (1, 10_000),
-    "learning_rate": (1e-9, 1),
-    "weight_decay": (0, 10),
-    "dropout": (0, 0.95),
-}
+from taskselect.automl.learners.network import (
+    NETWORK_FEATURES,
+    NETWORK_LIMITS,
+    UPDATES_PER_STEP,
+    Layers,
+    Network,
+    batches,
+    forward,
+)
 
 
 class DNN(Learner):

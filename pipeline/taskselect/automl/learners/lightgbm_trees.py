@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from taskselect.automl.features.block import Matrix, Vector
+from taskselect.automl.arrays import Matrix, Vector
 from taskselect.automl.learners.base import Checkpoint, Job, log_odds
 from taskselect.automl.learners.trees import (
     BoostedTrees,

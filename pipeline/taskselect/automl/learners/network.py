@@ -8,11 +8,27 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from taskselect.automl.features.block import Matrix, Vector
+from taskselect.automl.arrays import Matrix, Vector
 from taskselect.automl.learners.base import Job
 
 Layers = list[tuple[Matrix, Vector]]
 
+NETWORK_FEATURES = {
+    "numbers": "piecewise",
+    "categories": "mixed",
+    "ngrams": "words",
+    "weighting": "tfidf",
+    "vocabulary": 2048,
+    "text_score": False,
+    "keep": 1.0,
+}
+NETWORK_LIMITS = {
+    "layers": (1, 100),
+    "width": (1, 10_000),
+    "learning_rate": (1e-9, 1),
+    "weight_decay": (0, 10),
+    "dropout": (0, 0.95),
+}
 UPDATES_PER_STEP = 32
 _MOMENTUM, _SECOND_MOMENTUM = 0.9, 0.98
 _AVERAGING = 0.95

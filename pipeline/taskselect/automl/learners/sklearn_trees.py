@@ -11,8 +11,8 @@ from sklearn import config_context
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.tree import DecisionTreeRegressor
 
-from taskselect.automl.features.block import Matrix, Vector
-from taskselect.automl.learners.base import Checkpoint, Job, dense, log_odds
+from taskselect.automl.arrays import Matrix, Vector, dense
+from taskselect.automl.learners.base import Checkpoint, Job, log_odds
 from taskselect.automl.learners.trees import (
     BoostedTrees,
     RandomForest,

@@ -11,8 +11,8 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
+from taskselect.automl.arrays import Matrix, Vector
 from taskselect.automl.checks import check_count
-from taskselect.automl.features.block import Matrix, Vector
 from taskselect.automl.optimizers.base import Objective, Optimizer
 from taskselect.automl.optimizers.points import Points
 from taskselect.automl.system import Params

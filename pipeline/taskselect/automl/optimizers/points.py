@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from taskselect.automl.arrays import Matrix, Vector
 from taskselect.automl.family import ROOT
-from taskselect.automl.features.block import Matrix, Vector
 from taskselect.automl.parameters import Choice
 from taskselect.automl.space import Space
 from taskselect.automl.system import Params

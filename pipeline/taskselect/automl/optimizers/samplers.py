@@ -9,9 +9,9 @@ from taskselect.automl.checks import check_count
 from taskselect.automl.family import ROOT
 from taskselect.automl.optimizers.base import Objective
 from taskselect.automl.optimizers.study import OptunaOptimizer
-from taskselect.automl.parameters import Choice, Parameter, Value
+from taskselect.automl.parameters import Choice, Parameter
 from taskselect.automl.space import Space
-from taskselect.automl.system import Params
+from taskselect.automl.system import Params, Value
 
 
 class Random(OptunaOptimizer):

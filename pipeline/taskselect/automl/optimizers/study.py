@@ -9,9 +9,9 @@ import optuna
 
 from taskselect.automl.family import ROOT
 from taskselect.automl.optimizers.base import Objective, Optimizer
-from taskselect.automl.parameters import Choice, Parameter, Value
+from taskselect.automl.parameters import Choice, Parameter
 from taskselect.automl.space import Space
-from taskselect.automl.system import Params
+from taskselect.automl.system import Params, Value
 
 
 class OptunaOptimizer(Optimizer):

@@ -115,6 +115,8 @@ def _plain_trial(trial: Trial) -> Trial:
         if value is not None
     }
     costs = {name: _finite(getattr(trial, name)) for name in ("fidelity", "seconds", "elapsed")}
+    if costs["fidelity"] is None:
+        raise ValueError(f"a trial's fidelity is {trial.fidelity}; give a share of full training")
     for name, cost in costs.items():
         if cost is not None and cost < 0:
             raise ValueError(f"a trial's {name} is {cost}, below zero")

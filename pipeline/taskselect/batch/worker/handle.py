@@ -11,7 +11,8 @@ from typing import Any
 
 from taskselect.batch.job import Job
 from taskselect.batch.outcome import Outcome, Status
-from taskselect.batch.worker.processes import describe_exit, kill_group
+from taskselect.batch.worker.processes import kill_group
+from taskselect.errors import describe_exit
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",

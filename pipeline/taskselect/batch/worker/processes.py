@@ -42,9 +42,3 @@ def kill_descendants() -> None:
                 process.kill()
         if psutil.wait_procs(left, timeout=5)[1]:
             return  # stuck in the kernel, or not ours to kill
-
-
-def describe_exit(code: int) -> str:
-    if code >= 0:
-        return f"exited with status {code}"
-    return f"was ended by signal {-code} ({signal.strsignal(-code)})"

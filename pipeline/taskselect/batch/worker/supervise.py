@@ -19,6 +19,7 @@ from taskselect.batch.outcome import Outcome, Status
 from taskselect.batch.worker import processes
 from taskselect.batch.worker.attempt import Phase, attempt
 from taskselect.batch.worker.scratch import use_scratch
+from taskselect.errors import describe_exit
 
 _POLL_SECONDS = 0.05
 _SCAN_SECONDS = 0.5  # listing descendants reads the whole process table
@@ -97,7 +98,7 @@ class _Watch:
                 raise EOFError  # it sends nothing while a run lasts, so it has gone
             outcome = self._read()
             if outcome is None and ended:
-                how = processes.describe_exit(os.waitstatus_to_exitcode(wait_status))
+                how = describe_exit(os.waitstatus_to_exitcode(wait_status))
                 outcome = self._failure(Status.CRASHED, f"the run {how}")
             outcome = outcome or self._past_a_limit()
         printed = None if outcome.status == Status.OK else self._printed.decode(errors="replace")

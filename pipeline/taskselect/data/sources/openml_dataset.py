@@ -17,7 +17,7 @@ import pandas as pd
 
 from taskselect.data.sources import openml_lookup
 from taskselect.data.sources.source import NoAnswer, Unavailable, host_of
-from taskselect.data.sources.transfer import Deadline, download_file
+from taskselect.data.sources.web_file import Deadline, download_file
 
 
 def download_table(dataset_id: int, server: str, scratch: Path, seconds: float) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from taskselect.files import replacing
 @dataclass(frozen=True)
 class Downloader:
     folder: Path
-    deadline: float
+    download_seconds: float
     offline: bool
     openml_server: str
     # Behind a firewall, waiting for OpenML once is enough.
@@ -57,10 +57,10 @@ class Downloader:
 
         with tempfile.TemporaryDirectory(prefix="taskselect-") as scratch:
             if spec.download is not None:
-                return upstream.download_table(spec, Path(scratch), self.deadline)
+                return upstream.download_table(spec, Path(scratch), self.download_seconds)
             assert spec.openml_id is not None
             return openml_dataset.download_table(
-                spec.openml_id, self.openml_server, Path(scratch), self.deadline
+                spec.openml_id, self.openml_server, Path(scratch), self.download_seconds
             )
 
 

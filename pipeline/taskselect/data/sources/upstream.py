@@ -17,7 +17,7 @@ import pandas as pd
 import xlrd
 
 from taskselect.data.sources.source import Unavailable, host_of
-from taskselect.data.sources.transfer import Deadline, download_file, file_name_of
+from taskselect.data.sources.web_file import Deadline, download_file, file_name_of
 from taskselect.data.spec import DatasetSpec, Download, RemoteFile
 from taskselect.errors import list_names
 

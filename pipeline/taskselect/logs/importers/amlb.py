@@ -25,7 +25,7 @@ from taskselect.logs.importers.sources import Source, find_files
 from taskselect.logs.importers.values import Direction
 from taskselect.logs.log import LogInfo, TaskInfo
 from taskselect.logs.rows import name_row
-from taskselect.logs.schema import RUN_COLUMNS, RUN_KEY, RUNS
+from taskselect.logs.schema import RUN_COLUMNS, RUNS, SLOT_COLUMNS
 from taskselect.tables import Sheet, is_table_file, read_sheet
 from taskselect.tables.cells import as_text, require_numbers
 from taskselect.tables.names import require_columns
@@ -142,30 +142,30 @@ def _outside_id(key: str) -> str | None:
 def _one_attempt_per_run(runs: pd.DataFrame, account: Account) -> pd.DataFrame:
     """Of a run that was tried more than once, the latest success, or else the latest failure."""
     finished = runs.dropna(subset="quality")
-    rivals = finished[finished.groupby(RUN_KEY)["quality"].transform("nunique") > 1]
+    rivals = finished[finished.groupby(SLOT_COLUMNS)["quality"].transform("nunique") > 1]
     if not rivals.empty:
         _check_rivals(rivals)
         account.notes.append(
-            f"{counted(rivals.groupby(RUN_KEY).ngroups, 'run')} finished more than once with "
+            f"{counted(rivals.groupby(SLOT_COLUMNS).ngroups, 'run')} finished more than once with "
             "different results; the latest counts"
         )
     ranked = ranked_attempts(runs, by=["utc", "seconds"])
     why = "each run keeps its latest success, or else one failure"
-    return without_attempts(ranked, ranked.duplicated(RUN_KEY, keep="last"), why, account)
+    return without_attempts(ranked, ranked.duplicated(SLOT_COLUMNS, keep="last"), why, account)
 
 
 def _check_rivals(rivals: pd.DataFrame) -> None:
-    by_run = rivals.groupby(RUN_KEY)
+    by_run = rivals.groupby(SLOT_COLUMNS)
     of_versions = rivals[by_run["version"].transform("nunique") > 1]
     if not of_versions.empty:
         raise InputError(
-            f"{name_row(of_versions.iloc[0], RUN_KEY)} has results of two versions of the "
+            f"{name_row(of_versions.iloc[0], SLOT_COLUMNS)} has results of two versions of the "
             "framework; by_version=true keeps them apart"
         )
     latest = rivals[(rivals["utc"] == by_run["utc"].transform("max")) | rivals["utc"].isna()]
-    undecided = latest[latest.groupby(RUN_KEY)["quality"].transform("nunique") > 1]
+    undecided = latest[latest.groupby(SLOT_COLUMNS)["quality"].transform("nunique") > 1]
     if not undecided.empty:
         raise InputError(
-            f"{name_row(undecided.iloc[0], RUN_KEY)} has two results and no ISO time in `utc` "
+            f"{name_row(undecided.iloc[0], SLOT_COLUMNS)} has two results and no ISO time in `utc` "
             "tells the later; remove one, or import each file with its own constraint="
         )

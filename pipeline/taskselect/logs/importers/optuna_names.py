@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from taskselect.errors import InputError, unknown_name
 from taskselect.logs.columns import normal_name
 from taskselect.logs.importers.study import Study
-from taskselect.logs.schema import RUN_KEY
+from taskselect.logs.schema import SLOT_COLUMNS
 
 _FIELDS = {
     "{task}": "(?P<task>.+{})",
@@ -32,8 +32,8 @@ class Naming:
         self._constants = {role: value for role, value in constants.items() if value is not None}
         roles = [*self._pattern.groupindex, *attributes, *self._constants]
         for role in roles:
-            if role not in RUN_KEY:
-                raise unknown_name("part of a run's name", role, RUN_KEY)
+            if role not in SLOT_COLUMNS:
+                raise unknown_name("part of a run's name", role, SLOT_COLUMNS)
             if roles.count(role) > 1:
                 raise InputError(f"two of pattern=, attributes.{role}= and {role}= give the {role}")
 

@@ -17,7 +17,7 @@ from taskselect.logs.importers.study import FINAL_STATES, Study
 from taskselect.logs.importers.values import Direction, repeat_number, sign_of
 from taskselect.logs.log import LogInfo
 from taskselect.logs.rows import name_row
-from taskselect.logs.schema import RUN_KEY
+from taskselect.logs.schema import SLOT_COLUMNS
 from taskselect.tables import is_table_file
 from taskselect.tables.delimited import MAX_BYTES
 
@@ -164,9 +164,9 @@ def _outcome(trials: pd.DataFrame) -> dict[str, float]:
 
 
 def _check_runs(runs: pd.DataFrame) -> None:
-    for _, rows in runs[runs.duplicated(RUN_KEY, keep=False)].groupby(RUN_KEY):
+    for _, rows in runs[runs.duplicated(SLOT_COLUMNS, keep=False)].groupby(SLOT_COLUMNS):
         raise InputError(
-            f"{' and '.join(rows['study'][:2])} are both {name_row(rows.iloc[0], RUN_KEY)}; "
+            f"{' and '.join(rows['study'][:2])} are both {name_row(rows.iloc[0], SLOT_COLUMNS)}; "
             "tell them apart with pattern= or attributes, or import them one by one with setup="
         )
     for task, rows in runs.drop_duplicates(["task", "sign"]).groupby("task"):

@@ -4,7 +4,7 @@ import pandas as pd
 
 from taskselect.errors import counted
 from taskselect.logs.importers.imported import Account
-from taskselect.logs.schema import RUN_KEY
+from taskselect.logs.schema import SLOT_COLUMNS
 
 
 def ranked_attempts(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -18,6 +18,6 @@ def without_attempts(
     runs: pd.DataFrame, superseded: pd.Series, why: str, account: Account
 ) -> pd.DataFrame:
     if superseded.any():
-        retried = counted(len(runs[superseded].drop_duplicates(RUN_KEY)), "retried run")
+        retried = counted(len(runs[superseded].drop_duplicates(SLOT_COLUMNS)), "retried run")
         account.left_out[f"{counted(int(superseded.sum()), 'row')} of {retried}"] = why
     return runs[~superseded]

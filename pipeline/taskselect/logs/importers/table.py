@@ -13,7 +13,7 @@ from taskselect.logs.importers.sources import Source, find_files
 from taskselect.logs.importers.table_layout import MEASURES, Layout
 from taskselect.logs.importers.values import Direction, as_seconds, repeat_numbers, sign_of
 from taskselect.logs.log import LogInfo, TaskInfo
-from taskselect.logs.schema import RUN_KEY, RUNS
+from taskselect.logs.schema import RUNS, SLOT_COLUMNS
 from taskselect.logs.statuses import endings, plain_statuses
 from taskselect.tables import Sheet, is_table_file, read_sheet
 from taskselect.tables.cells import as_text, require_numbers
@@ -113,7 +113,7 @@ def _as_statuses_say(runs: pd.DataFrame, where: str, account: Account) -> pd.Dat
 def _without_retried_failures(runs: pd.DataFrame, account: Account) -> pd.DataFrame:
     """Two different successes both stay, for the log to refuse: nothing here tells the later."""
     ranked = ranked_attempts(runs, by=["seconds", "status"])
-    superseded = ranked.duplicated(RUN_KEY, keep="last") & ranked["quality"].isna()
+    superseded = ranked.duplicated(SLOT_COLUMNS, keep="last") & ranked["quality"].isna()
     why = "each run keeps its success, or else one failure"
     return without_attempts(ranked, superseded, why, account)
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from taskselect.errors import InputError, list_names, unknown_name
-from taskselect.logs.schema import RUN_KEY
+from taskselect.logs.schema import SLOT_COLUMNS
 from taskselect.tables import Sheet
 from taskselect.tables.cells import as_numbers
 from taskselect.tables.names import ROW_LABELS, fold
 
 MEASURES = ("quality", "test_quality", "seconds")
-_ROLES = (*RUN_KEY, *MEASURES, "status", "family")
+_ROLES = (*SLOT_COLUMNS, *MEASURES, "status", "family")
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Layout:
                 raise unknown_name("entry of columns", role, _ROLES)
             if role in self.constants:
                 raise InputError(f"both {role}= and columns.{role}= are given; give one")
-            if self.wide and role not in RUN_KEY:
+            if self.wide and role not in SLOT_COLUMNS:
                 raise InputError(f"a wide table has many runs a row, so no one {role}; remove it")
 
     @property
@@ -51,7 +51,9 @@ class Layout:
             free.setdefault("status", free["state"])
         if self.wide and _has_labelled_rows(sheet) and "task" not in taken:
             free.setdefault("task", ROW_LABELS)  # a pivot table's corner is blank
-        roles = {role: free[role] for role in (RUN_KEY if self.wide else _ROLES) if role in free}
+        roles = {
+            role: free[role] for role in (SLOT_COLUMNS if self.wide else _ROLES) if role in free
+        }
         roles |= self.columns
         known = {*roles, *self.constants}
         if self.wide:

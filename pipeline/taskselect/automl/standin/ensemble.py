@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from taskselect.automl.features.block import Labels, Matrix, Vector
+from taskselect.automl.arrays import Labels, Matrix, Vector
 from taskselect.automl.learners.base import log_odds
 from taskselect.automl.metrics import merit
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
+from taskselect.automl.arrays import Vector
 from taskselect.automl.family import Family
-from taskselect.automl.features.block import Vector
 from taskselect.automl.parameters import Range
 from taskselect.automl.system import Params
 

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from taskselect.automl.arrays import Vector
 from taskselect.automl.budget import Budget
-from taskselect.automl.costs import CostModel
-from taskselect.automl.features.block import Vector
 from taskselect.automl.features.encoding import Encoding
 from taskselect.automl.features.views import Features, View
 from taskselect.automl.learners.base import Job
 from taskselect.automl.metrics import auc_noise
 from taskselect.automl.optimizers.base import Objective, Prune
-from taskselect.automl.pacing import Pace, shows_promise
 from taskselect.automl.space import Space
+from taskselect.automl.standin.costs import CostModel
+from taskselect.automl.standin.pacing import Pace, shows_promise
+from taskselect.automl.standin.training import Trained, train
 from taskselect.automl.system import Params, Problem, Trial
-from taskselect.automl.training import Outcome, train
 
 _log = logging.getLogger(__name__)
 
@@ -100,19 +100,19 @@ class Search(Objective):
             return not (is_free or self._could_win(curve))
 
         job = Job(data, settings, self._rng.spawn(1)[0], lambda: pace.elapsed() > deadline)
-        outcome = train(family.learner, job, self._labels, give_up)
-        self._costs.record(family, params, (pace.elapsed() - started) / outcome.steps / rows)
-        self._keep(family.name, outcome, data)
-        trained = 1.0 if outcome.state == "complete" else outcome.steps / (family.learner.steps + 1)
-        return outcome.quality, outcome.state, rows * trained
+        trained = train(family.learner, job, self._labels, give_up)
+        self._costs.record(family, params, (pace.elapsed() - started) / trained.steps / rows)
+        self._keep(family.name, trained, data)
+        share = 1.0 if trained.state == "complete" else trained.steps / (family.learner.steps + 1)
+        return trained.quality, trained.state, rows * share
 
     def _could_win(self, curve: list[float]) -> bool:
         best = self.models[0].rank[0] if self.models else 0.0
         return shows_promise(curve, best, auc_noise(self._labels, best))
 
-    def _keep(self, family: str, outcome: Outcome, data: View) -> None:
+    def _keep(self, family: str, trained: Trained, data: View) -> None:
         """Test rows are predicted now, inside the budget, and only for a model that is kept."""
-        rank, checkpoint = (outcome.quality, outcome.merit), outcome.checkpoint
+        rank, checkpoint = (trained.quality, trained.merit), trained.checkpoint
         if len(self.models) < self._models_kept or rank > self.models[-1].rank:
             model = Model(family, rank, checkpoint.validation, checkpoint.predict(data.test))
             ranked = sorted([*self.models, model], key=lambda model: model.rank, reverse=True)

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from taskselect.automl.features.block import Labels
+from taskselect.automl.arrays import Labels
 from taskselect.automl.learners.base import Checkpoint, Job, Learner
 from taskselect.automl.metrics import auc, merit
 
@@ -14,7 +14,7 @@ _LEAST_PROGRESS = 0.002  # as a share of what is left to gain
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Trained:
     checkpoint: Checkpoint  # the best one
     quality: float
     merit: float
@@ -24,7 +24,7 @@ class Outcome:
 
 def train(
     learner: Learner, job: Job, labels: Labels, give_up: Callable[[list[float]], bool]
-) -> Outcome:
+) -> Trained:
     """Train to the end, to a plateau, or until `give_up(the quality after each step)`."""
     best, best_merit, quality = None, -np.inf, 0.0
     curve: list[float] = []
@@ -47,4 +47,4 @@ def train(
             break
     if best is None:
         raise ArithmeticError("the learner gave no finite predictions")
-    return Outcome(best, quality, best_merit, state, len(curve))
+    return Trained(best, quality, best_merit, state, len(curve))

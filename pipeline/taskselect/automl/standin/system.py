@@ -1,4 +1,4 @@
-"""The AutoML system that stands in for the paper's."""
+"""The stand-in as a `System`: from a setup's options to a result."""
 
 from collections.abc import Mapping, Sequence
 
@@ -7,12 +7,12 @@ from scipy.special import expit
 
 from taskselect.automl.budget import Budget
 from taskselect.automl.checks import check_count
-from taskselect.automl.ensemble import select_ensemble
 from taskselect.automl.features.views import Features
 from taskselect.automl.learners.base import Learner
 from taskselect.automl.optimizers.base import Optimizer
-from taskselect.automl.search import Search
 from taskselect.automl.space import Space
+from taskselect.automl.standin.ensemble import select_ensemble
+from taskselect.automl.standin.search import Search
 from taskselect.automl.system import Problem, Result, System
 from taskselect.errors import InputError
 

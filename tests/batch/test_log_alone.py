@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 import yaml
 
+from taskselect import Log, write_log
+from taskselect.batch.overwriting import keep_earlier
 from taskselect.logs.folder import read_log
 from tests.batch.studies import GROUPS, Inline, write_config
 
@@ -106,3 +108,19 @@ def test_a_refused_store_leaves_the_recorded_config_alone(cli, study):
     (PUBLISHED / "store.sqlite").write_text("not a store")
     assert cli("run", *study, "mirror=mirror", "repeats=1").status == 2
     assert committed() == before
+
+
+def test_two_logs_with_the_same_keys_and_other_results_are_both_kept(tmp_path):
+    logs = [
+        Log(
+            pd.DataFrame({"task": ["a"]}),
+            pd.DataFrame([{"task": "a", "setup": "s", "repeat": 0, "quality": q, "run_key": "k"}]),
+        )
+        for q in (None, 0.9, 0.9)
+    ]
+    copies = []
+    for log in logs:
+        write_log(log, tmp_path / "log")
+        copies.append(keep_earlier(tmp_path / "log", 1))
+    assert [read_log(copy) for copy in copies] == logs
+    assert copies[1] == copies[2]
