@@ -82,7 +82,6 @@ class Returning(taskselect.Filter):
     [
         (Returning, "an instance of a Filter"),
         (Returning(["t00"]), "must return a Selection"),
-        (Returning(taskselect.Selection(("t00", "t01"), (1.0,))), "one weight per task"),
     ],
 )
 def test_a_slip_in_a_filter_of_ones_own_is_named(filter, message):

@@ -1,5 +1,5 @@
 from taskselect import read_log
-from taskselect.commands.stamps import log_digest, read_stamp
+from taskselect.results.stamps import log_digest, read_stamp
 from tests.conftest import REPOSITORY
 
 PUBLISHED = REPOSITORY / "outputs" / "published"

@@ -181,3 +181,23 @@ def test_a_table_for_people_holds_no_formula(tmp_path):
             ["", "3.0"],
         ]
     assert table.iloc[0, 0] == "=1+1"
+
+
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+@pytest.mark.parametrize("header", ["task,n_rows", '"task","n_rows"'])
+def test_joined_files_are_one_table(read, mark, header):
+    table = read(f"{mark}{header}\na,1\n{mark}{header}\nb,2\n")
+    assert table.to_dict("list") == {"task": ["a", "b"], "n_rows": [1, 2]}
+
+
+def test_a_zip_file_from_a_mac_is_read_and_a_locked_one_is_named(tmp_path):
+    path = tmp_path / "t.csv.zip"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("t.csv", CLEAN)
+        archive.writestr("__MACOSX/._t.csv", "")
+    assert_frame_equal(read_table(path, text=["task"]), EXPECTED)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("t.csv", CLEAN)
+        archive.getinfo("t.csv").flag_bits |= 1  # encrypted
+    with pytest.raises(InputError, match="has a password"):
+        read_table(path)

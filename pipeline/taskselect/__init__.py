@@ -44,11 +44,11 @@ _NAMES_BY_MODULE = {
     "logs.log": ["Log", "LogInfo", "TaskInfo"],
     "method.evidence": ["Evidence"],
     "method.filters.base": ["Filter", "Selection"],
-    "method.plan": ["Plan"],
-    "method.plan_file": ["read_plan", "write_plan"],
+    "method.plan.plan": ["Plan"],
+    "method.plan.file": ["read_plan", "write_plan"],
     "method.verdict.judge": ["Verdict"],
-    "report.verdict_page": ["to_html"],
-    "report.verdict_text": ["to_markdown"],
+    "report.verdict.page": ["to_html"],
+    "report.verdict.text": ["to_markdown"],
 }
 
 if TYPE_CHECKING:
@@ -61,11 +61,11 @@ if TYPE_CHECKING:
     from taskselect.logs.log import Log, LogInfo, TaskInfo
     from taskselect.method.evidence import Evidence
     from taskselect.method.filters.base import Filter, Selection
-    from taskselect.method.plan import Plan
-    from taskselect.method.plan_file import read_plan, write_plan
+    from taskselect.method.plan.file import read_plan, write_plan
+    from taskselect.method.plan.plan import Plan
     from taskselect.method.verdict.judge import Verdict
-    from taskselect.report.verdict_page import to_html
-    from taskselect.report.verdict_text import to_markdown
+    from taskselect.report.verdict.page import to_html
+    from taskselect.report.verdict.text import to_markdown
 else:  # out of a type checker's sight, which would otherwise accept any misspelt name
 
     def __getattr__(name: str) -> object:

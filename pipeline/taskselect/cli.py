@@ -5,9 +5,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from taskselect.errors import InputError
-
-_INTERRUPTED = 130
+from taskselect.errors import BAD_INPUT, INTERRUPTED, InputError, describe_error
 
 
 class _Parser(argparse.ArgumentParser):
@@ -17,8 +15,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     # Worker processes import this module again, and must not pay for Hydra.
-    from taskselect.commands.job import BAD_INPUT, describe_error
-    from taskselect.commands.output import note
+    from taskselect.commands.shared.output import note
 
     try:
         return _dispatch(sys.argv[1:] if argv is None else argv)
@@ -27,12 +24,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         note("taskselect: interrupted; the same command goes on from here")
-        return _INTERRUPTED
+        return INTERRUPTED
 
 
 def _dispatch(argv: Sequence[str]) -> int:
-    from taskselect.commands.launch import Request, launch, show_config
-    from taskselect.commands.registry import COMMANDS, find_command, usage
+    from taskselect.commands.launching.launch import CommandLine, launch, show_config
+    from taskselect.commands.launching.registry import COMMANDS, find_command, usage
 
     arguments = _parser().parse_intermixed_args(argv)
     words = list(arguments.words)
@@ -48,10 +45,10 @@ def _dispatch(argv: Sequence[str]) -> int:
     if arguments.help:
         print(usage(command))
         return 0
-    request = Request(
+    line = CommandLine(
         command, words, arguments.multirun, arguments.config_dir, arguments.config_name
     )
-    return show_config(request) if arguments.cfg else launch(request)
+    return show_config(line) if arguments.cfg else launch(line)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -4,11 +4,18 @@ import signal
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+# Exit statuses. `verdict gate=true` adds its own.
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _NAMES_SHOWN = 8
 
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause and the remedy."""
+
+
+def require_at_least(name: str, value: int, least: int) -> None:
+    if value < least:
+        raise InputError(f"{name} is {value}; give {least} or more")
 
 
 def counted(count: int, noun: str) -> str:
@@ -39,3 +46,12 @@ def describe_exit(code: int) -> str:
     if code >= 0:
         return f"exited with status {code}"
     return f"was ended by signal {-code} ({signal.strsignal(-code)})"
+
+
+def describe_error(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return " ".join(str(error).splitlines())
+    if isinstance(error, OSError) and error.strerror:
+        place = f" at {error.filename}" if error.filename else ""
+        return f"{error.strerror}{place}; put that right and run the command again"
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"

@@ -12,10 +12,12 @@ from benchmarks.calibrated_replay import SIDES, backtest
 from tabulate import tabulate
 
 from taskselect import Log, read_log
-from taskselect.method import uncertainty
-from taskselect.method.backtest.scenarios import Scenario, draw_scenarios, read_scenarios
-from taskselect.method.calibrated import features, filter, kernel, model
-from taskselect.method.calibrated.history import past_changes
+from taskselect.method.backtest.scenario_file import read_scenarios
+from taskselect.method.backtest.scenarios import Scenario, draw_scenarios
+from taskselect.method.calibrated import filter
+from taskselect.method.plan import error_model
+from taskselect.method.task_model import features, kernel, model
+from taskselect.method.task_model.history import past_changes
 
 
 def _no_history(evidence):
@@ -48,7 +50,7 @@ TAKEN_OUT = {
     "relevance from history": patch.object(kernel, "_explained", lambda *_: 1.0),
     "relevance from shift": patch.object(kernel, "_SHIFT_RELEVANCE", 0.0),
     "more weight on changes from the baseline": patch.object(model, "past_changes", _all_alike),
-    "a scale per change": patch.object(uncertainty, "_FREEDOM_WITH_HISTORY", 1e5),
+    "a scale per change": patch.object(error_model, "_FREEDOM_WITH_HISTORY", 1e5),
 }
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from taskselect import Log
-from taskselect.method.backtest.replay import Design, replay
+from taskselect.method.backtest.design import BacktestDesign
+from taskselect.method.backtest.replay import replay
 from taskselect.method.backtest.scenarios import Scenario
 from taskselect.method.backtest.summary import results
-from taskselect.method.filters import builtin_filter
+from taskselect.method.builtin import builtin_filter
 from taskselect.method.improvement import Scoring
 
 LOGS = ("autogluon-ablation", "autogluon-budgets")
@@ -20,5 +21,7 @@ def backtest(
     log: Log, scenarios: Sequence[Scenario], names: Sequence[str], cost_share: float | None = None
 ) -> pd.DataFrame:
     filters = {name: builtin_filter(name) for name in names}
-    replayed = replay(log, filters, scenarios, Design(Scoring("matched"), (LENGTH,), cost_share))
+    replayed = replay(
+        log, filters, scenarios, BacktestDesign(Scoring("matched"), (LENGTH,), cost_share)
+    )
     return results(replayed).drop(columns="length").set_index(["shifted", "filter"])

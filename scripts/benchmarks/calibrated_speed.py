@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 from benchmarks.calibrated_replay import LENGTH
-from benchmarks.select_speed import runs, tasks
+from benchmarks.large_logs import runs, tasks
 from benchmarks.targets import Target
-from benchmarks.verdict_timing import measure
+from benchmarks.timing import measure
 
 import taskselect
 

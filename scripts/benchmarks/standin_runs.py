@@ -19,7 +19,7 @@ from sklearn.metrics import roc_auc_score
 from taskselect.automl import Budget, Problem, System
 from taskselect.automl.learners.base import Checkpoint, Job
 from taskselect.automl.standin.system import StandIn
-from taskselect.commands.catalog import CONF, build, definitions
+from taskselect.commands.shared.catalog import CONF, build, definitions
 from taskselect.data.fetch import FetchOptions, fetch_tasks
 from taskselect.data.spec import DatasetSpec
 from taskselect.data.task import Task

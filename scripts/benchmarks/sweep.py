@@ -8,10 +8,12 @@ import numpy as np
 from benchmarks.targets import Target, conclude
 
 from taskselect.logs.log import Log
+from taskselect.method.builtin import builtin_filters
 from taskselect.method.evidence import TaskView
-from taskselect.method.filters import NearestByPerformance, builtin_filters
-from taskselect.method.sweep.layout import lay_out
-from taskselect.method.sweep.run import Design, sweep, task_groups
+from taskselect.method.filters import NearestByPerformance
+from taskselect.method.sweep.design import SweepDesign
+from taskselect.method.sweep.layout import lay_out, task_groups
+from taskselect.method.sweep.run import sweep
 from tests.method import plain_loops
 from tests.method.synthetic import changes_of, synthetic_log
 
@@ -23,7 +25,7 @@ def main() -> None:
     parser.add_argument("--sample", type=int, default=1, help="partitions a cell for the loops")
     sample = parser.parse_args().sample
     log = synthetic_log(np.random.default_rng(0), groups=(12, 18), changes=4)
-    design = Design(changes_of(log))
+    design = SweepDesign(changes_of(log))
     filters = {name: builtin_filters()[name] for name in FILTERS}
 
     began = time.process_time()
@@ -41,7 +43,7 @@ def main() -> None:
     )
 
 
-def loop_seconds(log: Log, design: Design, sample: int) -> float:
+def loop_seconds(log: Log, design: SweepDesign, sample: int) -> float:
     """Algorithm 3 for each filter, length and change. The surrogates' work is done for it."""
     descriptors, qualities = plain_loops.as_dicts(log)
     names, view, rng = log.task_names, TaskView.of(log, "baseline"), np.random.default_rng(0)

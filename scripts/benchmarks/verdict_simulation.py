@@ -13,7 +13,6 @@ from scipy.special import expit, ndtri
 
 import taskselect
 from taskselect.method.improvement import Change, Scoring, task_improvements
-from taskselect.method.plan import selection_of
 from taskselect.method.verdict.interval import population_interval
 
 DEVELOPMENT, PRODUCTION, HISTORY = 60, 26, 5
@@ -92,9 +91,9 @@ class World:
         traits, length = self.traits.loc[names].to_numpy(), len(plan.tasks)
         table = self._improvements(np.concatenate([effect(traits, rng) for _ in range(count)]), rng)
         logits = table["logit"].to_numpy().reshape(count, -1)
-        selection, pairings = selection_of(plan), table["pairings"].to_numpy()[:length]
+        selection, pairings = plan.selection, table["pairings"].to_numpy()[:length]
         intervals = [
-            plan.error_model.from_logits(selection, seen, pairings, self.scoring.pairing).interval
+            plan.error_model.estimate(selection, seen, pairings, self.scoring.pairing).interval
             for seen in logits[:, :length]
         ]
         return _outcome(intervals, expit(logits[:, length:].mean(axis=1)))

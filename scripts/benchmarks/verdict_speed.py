@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.targets import Target, conclude
-from benchmarks.verdict_timing import measure
+from benchmarks.timing import measure
 
 CHANGES = {
     "autogluon-ablation": ("AutoGluon_bq_noportfolio@1h", "AutoGluon_bq@1h"),

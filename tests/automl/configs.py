@@ -5,7 +5,7 @@ from functools import cache
 from hydra import initialize_config_dir
 
 from taskselect.automl import System
-from taskselect.commands.catalog import CONF, build, definitions
+from taskselect.commands.shared.catalog import CONF, build, definitions
 
 
 def shipped(group):

@@ -23,7 +23,7 @@ PUBLISHED = Path("published")
 @pytest.fixture
 def study(cli, monkeypatch):
     """24 runs on a mirror's data sets. Gives the arguments that choose the study and its folder."""
-    monkeypatch.setattr("taskselect.commands.run.LocalExecutor", Inline)
+    monkeypatch.setattr("taskselect.commands.study.batch.LocalExecutor", Inline)
     arguments = [*write_config(Path("mine"), SETUPS), f"out={PUBLISHED}"]
     file = Path("mine/study/small.yaml")
     config = yaml.safe_load(file.read_text())

@@ -12,7 +12,7 @@ import pytest
 from taskselect.batch.executors.local import LocalExecutor
 from taskselect.batch.lock import is_running
 from taskselect.commands import status
-from taskselect.commands.study_options import StudyOptions
+from taskselect.commands.study.options import StudyOptions
 from taskselect.logs.folder import read_log
 from tests.batch.fakes import read_journal
 from tests.batch.studies import (
@@ -54,7 +54,7 @@ def test_a_killed_driver_leaves_no_process_and_resumes(cli, tmp_path, monkeypatc
     if number != signal.SIGKILL:
         assert len(read_log(tmp_path / "killed/log").runs) == 4
     else:
-        monkeypatch.setattr("taskselect.commands.run.LocalExecutor", Inline)
+        monkeypatch.setattr("taskselect.commands.study.batch.LocalExecutor", Inline)
         monkeypatch.setattr("tests.batch.fakes.sleeps_with_daemon", lambda fake: None)
         assert cli("run", *study, "out=killed", "json=true").json["ran"] == 4
         assert read_log(tmp_path / "killed/log").runs["status"].tolist() == ["ok"] * 8

@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from taskselect.commands import stamps
 from taskselect.logs.folder import read_log, write_log
 from taskselect.logs.log import Log
+from taskselect.results import stamps
 
 QUICK = ["lengths=[1,3]", "holdout_sizes=[1]", "n_partitions=20", "filters=[n_rows,performance]"]
 
@@ -113,3 +113,18 @@ def test_options_that_do_not_narrow_an_analysis_say_so(cli, synthetic_folder):
     options = ["only=task001", "setups=[baseline,change0]", *QUICK[:3], "filters=[]"]
     result = cli("sweep", f"log={synthetic_folder}", *options)
     assert [line.split()[0] for line in result.err.splitlines()] == ["only=", "setups="]
+
+
+def test_a_dry_run_of_an_analysis_is_refused_and_writes_nothing(cli, synthetic_folder):
+    result = cli("sweep", f"log={synthetic_folder}", "dry_run=true")
+    assert (result.status, list(Path().iterdir())) == (2, [])
+    assert "dry_run is for a study's runs" in result.err
+
+
+def test_a_tilde_in_a_studys_file_is_the_home_folder(cli, synthetic_folder, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    Path("mine/study").mkdir(parents=True)
+    Path("mine/study/away.yaml").write_text("out: ~/results\n")
+    assert cli("surrogates", "-cd", "mine", "study=away", f"log={synthetic_folder}").status == 0
+    assert Path("home/results/surrogates/models.json").is_file()
+    assert not Path("~").exists()

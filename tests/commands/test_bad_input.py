@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from taskselect.commands.catalog import CONF
-from taskselect.method.filters import builtin_filters
+from taskselect.commands.shared.catalog import CONF
+from taskselect.method.builtin import builtin_filters
 
 SMALL = ["only=[tumour,diabetes]", "out=out"]
 

@@ -6,8 +6,8 @@ import yaml
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from taskselect import Log, LogInfo, TaskInfo, read_plan, write_log
-from taskselect.commands.overrides import for_hydra
-from taskselect.commands.study_options import StudyOptions
+from taskselect.commands.shared.overrides import for_hydra
+from taskselect.commands.study.options import StudyOptions
 from tests.method.verdict_examples import development, production
 
 SELECT = ("select", "log=log", "production=customers.csv")
@@ -86,3 +86,10 @@ def test_bad_input_is_one_line_and_writes_nothing(cli, option, message):
     assert (result.status, result.out, result.err.count("\n")) == (2, "", 1)
     assert message in result.err
     assert sorted(path.name for path in Path().iterdir()) == ["customers.csv", "log"]
+
+
+def test_no_two_jobs_of_a_multirun_write_one_file(cli):
+    assert cli(*SELECT, "-m", "out=a.json,b.json", "length=2,3", "override=only.txt").status == 0
+    lengths = {path.name: len(read_plan(path).tasks) for path in Path().glob("*.json")}
+    assert lengths == {f"{name}-length={n}.json": n for name in "ab" for n in (2, 3)}
+    assert len(list(Path().glob("only-*.txt"))) == 4

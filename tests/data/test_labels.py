@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from taskselect.data.labels import labels_by_class, labels_by_threshold
+from taskselect.data.labels import labels_by_class, labels_by_threshold, labels_if_binary
 from taskselect.errors import InputError
 
 
@@ -53,3 +53,11 @@ def test_the_threshold_itself_is_positive():
 def test_a_threshold_on_words_is_refused():
     with pytest.raises(InputError, match="holds 'late'"):
         labels_by_threshold(pd.Series(["1", "late"], name="delay"), 15)
+
+
+def test_two_classes_are_found_whatever_their_spelling():
+    assert labels_if_binary(pd.Series(["no", "Yes", "yes", "?", "NO"])).tolist() in (
+        [0, 1, 1, -1, 0],
+        [1, 0, 0, -1, 1],
+    )
+    assert labels_if_binary(pd.Series(["a", "b", "c"])) is None

@@ -108,3 +108,10 @@ def test_appends_at_the_same_time_all_arrive(tmp_path):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda log: append_log(log, tmp_path), logs))
     assert read_log(tmp_path).runs["repeat"].tolist() == [0, 1, 2, 3]
+
+
+def test_runs_added_under_another_metric_are_pointed_out(tmp_path):
+    write_log(STORED, tmp_path)
+    other = Log(None, runs_of(("a", "new", 0, -3.0)), info=LogInfo(tasks={"a": TaskInfo("loss")}))
+    (note,) = append_log(other, tmp_path, conflicts="keep").notes
+    assert "the runs of 'a' are under two metrics' names" in note

@@ -135,3 +135,10 @@ def test_reading_a_clean_log_imports_nothing_slow(tmp_path):
         "read_log(sys.argv[1]); print({'clevercsv', 'filelock', 'optuna'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, tmp_path]).strip() == b"set()"
+
+
+def test_log_json_may_be_saved_as_utf_16(tmp_path):
+    write_log(NEW, tmp_path)
+    file = tmp_path / "log.json"
+    file.write_text(file.read_text(), encoding="utf-16")
+    assert read_log(tmp_path) == NEW

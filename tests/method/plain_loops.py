@@ -90,3 +90,14 @@ def as_dicts(log):
     for run in log.runs.itertuples():
         qualities[run.task][run.setup].append(None if math.isnan(run.quality) else run.quality)
     return log.descriptors.to_dict("index"), qualities
+
+
+def task_logit(old, new, pairing, ties):
+    """Algorithm 4 on one task, under any rules, from each setup's scores by repeat."""
+    pairs = [(old[i], new[j]) for i in old for j in new if pairing == "all" or i == j]
+    if not pairs:
+        return math.nan
+    tie = 0.5 if ties == "half" else 0
+    won = fmean(1 if b > a else tie if b == a else 0 for a, b in pairs)
+    edge = min(1 / (2 * len(pairs)), 0.25)
+    return logit(min(max(won, edge), 1 - edge))

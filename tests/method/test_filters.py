@@ -7,17 +7,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from taskselect.errors import InputError
+from taskselect import InputError, Selection
 from taskselect.logs.folder import read_log
 from taskselect.logs.log import Log
+from taskselect.method.builtin import builtin_filter
 from taskselect.method.evidence import Evidence, TaskView
-from taskselect.method.filters import NearestByDescriptor, NearestByPerformance, builtin_filter
+from taskselect.method.filters import NearestByDescriptor, NearestByPerformance
 from taskselect.method.filters.base import FilterUnavailable
 from taskselect.method.improvement import Change, Scoring, task_improvements
 from taskselect.method.loss import excess_loss, log_loss
 from taskselect.method.partitions import Pools
-from taskselect.method.selector import OneByOne
-from taskselect.method.voting import places
+from taskselect.method.sweep.binding import OneByOne
+from taskselect.method.voting import Ballots
 from tests.method import plain_loops
 from tests.method.synthetic import synthetic_log
 
@@ -53,7 +54,9 @@ def test_reference_values(shared):
 def test_the_vote_agrees_with_plain_loops_despite_ties(seed, voters, train):
     similarities = np.random.default_rng(seed).integers(4, size=(voters, train)).astype(float)
     lengths = range(1, train + 1)
-    for length, placed in zip(lengths, places(similarities[..., np.newaxis], lengths), strict=True):
+    for length, placed in zip(
+        lengths, Ballots(similarities[..., np.newaxis]).places(lengths), strict=True
+    ):
         assert list(placed.ravel().argsort()[:length]) == plain_loops.voting_filter(
             range(train), range(voters), length, lambda task, voter: similarities[voter, task]
         )
@@ -125,3 +128,18 @@ def test_the_oracle_and_impossible_lengths_are_refused():
         builtin_filter("oracle")
     with pytest.raises(InputError, match="give 1 to 2"):
         choose("random", described(a=1, b=2, held=3), ["held"], 3)
+
+
+@pytest.mark.parametrize(
+    ("tasks", "weights", "complaint"),
+    [
+        ((), (), "at least one task"),
+        (("a", "b"), (1.0,), "one weight per task"),
+        (("a", "a"), (0.5, 0.5), "repeats 'a'"),
+        (("a",), (np.nan,), "finite"),
+        (("a", "b"), (1.0, -1.0), "more than 0"),
+    ],
+)
+def test_a_selection_that_gives_no_estimate_is_refused(tasks, weights, complaint):
+    with pytest.raises(InputError, match=complaint):
+        Selection(tasks, weights)

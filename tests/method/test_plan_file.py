@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from taskselect import InputError, read_plan, select, verdict, write_plan
-from taskselect.method.plan_file import MAX_MEGABYTES
+from taskselect.method.plan.file import MAX_MEGABYTES
 from tests.method.verdict_examples import development, production, runs_of
 
 # Written by the first release. Never regenerate it: users keep plans like it.

@@ -146,7 +146,7 @@ def test_a_filter_of_ones_own(log):
         ({"hours": np.nan}, "above 0"),
         ({"hours": 5}, "baseline="),
         ({"hours": 0.01, "baseline": "old"}, "cheapest"),
-        ({"hours": 0.5, "baseline": "old", "filter": "n_rows"}, "raise hours"),
+        ({"hours": 0.5, "baseline": "old", "filter": "n_rows"}, "prefers cheap tasks"),
         ({"baseline": "olde"}, "did you mean 'old'"),
         ({"trials_setup": "olde"}, "did you mean 'old'"),
         ({"filter": "oracle"}, "needs the change's runs on production"),

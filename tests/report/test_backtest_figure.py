@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from taskselect.method.backtest.summary import Recommendation
-from taskselect.report.backtest_figure import backtest_figure, save_backtest_figure
+from taskselect.report.backtest.figure import backtest_figure, save_backtest_figure
 from taskselect.report.style import styled
 
 

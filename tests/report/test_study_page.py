@@ -4,18 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from taskselect.commands.study.reproduce import sweep_overrides
 from taskselect.logs.folder import write_log
 from taskselect.logs.log import Log, LogInfo
+from taskselect.method.builtin import builtin_filters
 from taskselect.method.claims.judge import judge_claims
-from taskselect.method.filters import builtin_filters
 from taskselect.method.improvement import Change, Scoring
-from taskselect.method.sweep.design import Design
+from taskselect.method.sweep.design import SweepDesign
 from taskselect.method.sweep.layout import Sizes
 from taskselect.method.sweep.run import sweep
-from taskselect.report.study.drawing import FigureUnavailable
 from taskselect.report.study.figures import FIGURES
 from taskselect.report.study.page import write_report
-from taskselect.report.study.reproduce import sweep_overrides
+from taskselect.report.study.rows import FigureUnavailable
 from tests.method.synthetic import changes_of, synthetic_log
 from tests.report.browser import open_page
 
@@ -29,7 +29,9 @@ def filters(*names):
 def report_of(log, design, folder, *names):
     chosen = filters(*names)
     results = sweep(log, chosen, design), judge_claims(log, chosen, design)
-    files, left_out = write_report("study", log, *results, pd.DataFrame(), folder)
+    files, left_out = write_report(
+        "study", log, *results, pd.DataFrame(), sweep_overrides(log, results[0]), folder
+    )
     assert sorted(files) == sorted(path.name for path in folder.iterdir())
     return (folder / "index.html").read_text(), left_out
 
@@ -53,7 +55,7 @@ def full_log(groups):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder, log = tmp_path_factory.mktemp("report"), full_log((3, 2))
-    design = Design([Change("baseline", HOSTILE)], n_partitions=4)
+    design = SweepDesign([Change("baseline", HOSTILE)], n_partitions=4)
     _, left_out = report_of(log, design, folder, "all", "n_rows", "oracle", "calibrated")
     assert not left_out
     return folder
@@ -102,7 +104,7 @@ def test_the_browser_check_sees_a_broken_page(tmp_path):
 
 def test_every_figure_takes_500_tasks():
     log = full_log((250, 250))
-    design = Design(changes_of(log), Sizes(lengths=[1, 3], holdout_sizes=[1]), n_partitions=2)
+    design = SweepDesign(changes_of(log), Sizes(lengths=[1, 3], holdout_sizes=[1]), n_partitions=2)
     result = sweep(log, filters("n_rows", "oracle"), design)
     for number, (_, draw) in FIGURES.items():
         if number != "A":
@@ -114,7 +116,7 @@ def test_every_figure_takes_500_tasks():
 def test_a_figure_that_the_log_cannot_support_is_left_out_with_the_reason():
     log = synthetic_log(np.random.default_rng(0), groups=(5, 0), changes=1, repeats=1, trials=0)
     log = Log(log.tasks[["task"]], log.runs)
-    result = sweep(log, {}, Design(changes_of(log), Sizes(holdout_sizes=[2], lengths=[1]), 10))
+    result = sweep(log, {}, SweepDesign(changes_of(log), Sizes(holdout_sizes=[2], lengths=[1]), 10))
     reasons = {}
     for number, (_, draw) in FIGURES.items():
         try:
@@ -132,7 +134,7 @@ def test_a_change_that_never_ran_outside_the_train_group_breaks_no_figure():
     outside = log.runs["task"].isin(log.tasks.query("group == 'other'")["task"])
     runs = log.runs.assign(quality=log.runs["quality"] + (log.runs["setup"] == "change0"))
     log = Log(log.tasks, runs[~outside | (runs["setup"] != "change0")])
-    result = sweep(log, {}, Design(changes_of(log), Sizes(["shift"], lengths=[1]), 1))
+    result = sweep(log, {}, SweepDesign(changes_of(log), Sizes(["shift"], lengths=[1]), 1))
     for number in ("5", "7", "12"):
         assert "nan" not in FIGURES[number][1](log, result).caption
     with pytest.raises(FigureUnavailable, match="no partition has an estimate"):
@@ -140,7 +142,7 @@ def test_a_change_that_never_ran_outside_the_train_group_breaks_no_figure():
 
 
 def test_a_log_of_tasks_alone_still_gets_a_page(tmp_path):
-    page, left_out = report_of(Log(pd.DataFrame({"task": ["lonely"]})), Design([]), tmp_path)
+    page, left_out = report_of(Log(pd.DataFrame({"task": ["lonely"]})), SweepDesign([]), tmp_path)
     assert len(left_out) == len(FIGURES)
     assert "there is no change to judge" in page
     assert "7 cannot be tested" in page
@@ -151,7 +153,7 @@ def test_the_pages_command_makes_the_same_sweep(cli):
     log, awkward = full_log((4, 3)), 'it\'s a "b", 007'
     log = Log(log.tasks, log.runs.replace({"setup": {"change1": awkward}}))
     changes = [Change("baseline", HOSTILE), Change(awkward, "baseline"), Change(awkward, "unrun")]
-    design = Design(changes, Sizes(["shift"], lengths=[2]), 7, Scoring(ties="strict"), seed=3)
+    design = SweepDesign(changes, Sizes(["shift"], lengths=[2]), 7, Scoring(ties="strict"), seed=3)
     result = sweep(log, filters("n_rows"), design)
     write_log(log, "mine")
     overrides = shlex.split(" ".join(sweep_overrides(log, result)))

@@ -1,1 +1,1 @@
-"""One thin module per command, and the Hydra code that they share."""
+"""One thin module per command. The folders hold what starts them, and what they share."""

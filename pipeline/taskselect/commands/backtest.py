@@ -15,25 +15,27 @@ from omegaconf import MISSING
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from taskselect.commands.catalog import choices, load_filters
-from taskselect.commands.options import CommonOptions
-from taskselect.commands.output import finish, note
-from taskselect.errors import InputError, counted
+from taskselect.commands.shared.catalog import choices, load_filters
+from taskselect.commands.shared.options import CommonOptions, FilterOptions
+from taskselect.commands.shared.output import finish, note, show_notes
+from taskselect.errors import InputError, counted, require_at_least
 from taskselect.files import make_writable_folder
 from taskselect.logs.folder import read_log
 from taskselect.logs.log import Log
-from taskselect.method.backtest.replay import Design, check_size, replay, settle_lengths
-from taskselect.method.backtest.scenarios import Scenario, draw_scenarios, read_scenarios
+from taskselect.method.backtest.design import BacktestDesign, check_size, settle_lengths
+from taskselect.method.backtest.replay import replay
+from taskselect.method.backtest.scenario_file import read_scenarios
+from taskselect.method.backtest.scenarios import Scenario, draw_scenarios
 from taskselect.method.backtest.summary import recommend, results
 from taskselect.method.cost import has_run_times
 from taskselect.method.filters import AllTasks, Oracle
 from taskselect.method.improvement import Scoring
-from taskselect.report.backtest import backtest_text
-from taskselect.report.backtest_figure import save_backtest_figure
+from taskselect.report.backtest.figure import save_backtest_figure
+from taskselect.report.backtest.text import backtest_text
 
 
 @dataclass
-class Options(CommonOptions):
+class Options(FilterOptions, CommonOptions):
     log: str = MISSING
     scenarios: str | None = None
     n_scenarios: int = 50
@@ -42,26 +44,20 @@ class Options(CommonOptions):
     cost_share: float | None = None
     filters: list[str] | None = None
     out: str = "outputs/backtest"
-    pairing: str | None = None
-    ties: str = "half"
-    quality: str | None = None
-    trials_setup: str | None = None
-    seed: int = 0
 
 
 def main(options: Options) -> int:
     _check(options)
     filters = load_filters(list(dict.fromkeys(options.filters or choices("filter"))))
     log = read_log(options.log)
-    for line in log.notes:
-        note(f"Note on the log: {line}")
+    show_notes(log.notes)
     check_size(log)
     if options.scenarios is None:
         scenarios = draw_scenarios(log, options.n_scenarios, np.random.default_rng(options.seed))
     else:
         scenarios = read_scenarios(Path(options.scenarios), log)
     design = _design(options, log, scenarios)
-    folder = options.job.own_path(options.out)
+    folder = options.job.own_path("out", options.out)
     make_writable_folder(folder)
 
     progress = tqdm(scenarios, desc="backtest", unit="scenario", leave=False, disable=None)
@@ -78,7 +74,10 @@ def main(options: Options) -> int:
         extent = "some changes" if name in set(table["filter"]) else "every change"
         note(f"The filter {name} is left out for {extent}: {why}")
     if unjudged := sum(len(scenario.changes) for scenario in scenarios) - replayed.n_changes:
-        note(f"Left out {counted(unjudged, 'change')} with no pairing on one side of the scenario.")
+        why = "with no pairing on one side of the scenario"
+        if design.trials_setup:
+            why += ", or to trials_setup, whose trials would show what production hides"
+        note(f"Left out {counted(unjudged, 'change')} {why}.")
     payload = {
         "results": table.to_dict("records"),
         "recommendation": recommendation,
@@ -98,17 +97,14 @@ def main(options: Options) -> int:
 def _check(options: Options) -> None:
     if sum(size is not None for size in (options.length, options.lengths, options.cost_share)) > 1:
         raise InputError("length, lengths and cost_share each limit a selection; give one of them")
-    if options.cost_share is not None and not 0 < options.cost_share <= 1:
-        raise InputError(f"cost_share is {options.cost_share}; give a share above 0, at most 1")
-    if options.seed < 0:
-        raise InputError(f"seed is {options.seed}; give 0 or more")
+    require_at_least("seed", options.seed, 0)
 
 
-def _design(options: Options, log: Log, scenarios: list[Scenario]) -> Design:
+def _design(options: Options, log: Log, scenarios: list[Scenario]) -> BacktestDesign:
     if options.cost_share is not None and not has_run_times(log.runs):
         raise InputError("cost_share needs the runs' seconds; add that column, or give a length")
     lengths = options.lengths if options.length is None else [options.length]
-    return Design(
+    return BacktestDesign(
         Scoring.for_log(log, options.pairing, options.ties, options.quality),
         settle_lengths(lengths, log, scenarios),
         options.cost_share,

@@ -14,23 +14,18 @@ from pathlib import Path
 import pandas as pd
 from omegaconf import MISSING
 
-from taskselect.commands.options import CommonOptions
-from taskselect.commands.output import finish, note
-from taskselect.commands.pairs import as_mapping
-from taskselect.data.columns import MISSING_MARKS, as_levels, type_columns
-from taskselect.data.descriptors import describe_table
-from taskselect.data.labels import UNLABELLED, labels_by_class
-from taskselect.data.misreads import misreading
+from taskselect.commands.shared.options import CommonOptions
+from taskselect.commands.shared.output import finish, show_notes
+from taskselect.commands.shared.pairs import as_mapping
+from taskselect.data.describe_file import describe_file
 from taskselect.errors import InputError, counted, unknown_name
 from taskselect.logs.describe import describe_log, opaque_names, write_key
 from taskselect.logs.folder import read_log, spreadsheet_notes, table_format, write_log
-from taskselect.logs.importers.sources import find_files
 from taskselect.logs.log import Log
 from taskselect.logs.schema import SCHEMAS
 from taskselect.logs.storage import log_files
-from taskselect.tables import is_table_file, read_table, table_stem
-
-_USUAL_TARGETS = ("target", "label", "class", "y")
+from taskselect.tables import is_table_file, table_stem
+from taskselect.tables.finding import find_files
 
 
 @dataclass
@@ -49,13 +44,12 @@ class Options(CommonOptions):
 
 
 def main(options: Options) -> int:
-    out, tables = options.job.own_path(options.out), table_format(options.tables)
+    out, tables = options.job.own_path("out", options.out), table_format(options.tables)
     key = _key_file(options, out)
     if log_files(out):
         raise InputError(f"{out} already holds a log; remove it, or change out=")
     log = _source(options)
-    for line in log.notes:
-        note(f"Note: {line}")
+    show_notes(log.notes)
     names = None if key is None else opaque_names(log.task_names, key)
     shared = describe_log(
         log, options.baseline, trials=options.trials, descriptors=options.descriptors, names=names
@@ -63,8 +57,7 @@ def main(options: Options) -> int:
     if key is not None and names is not None:
         write_key(names, key)
     write_log(shared, out, tables=tables, replace=False)
-    for line in spreadsheet_notes(shared, out):
-        note(f"Note: {line}")
+    show_notes(spreadsheet_notes(shared, out))
 
     written = {schema.name: getattr(shared, schema.name) for schema in SCHEMAS}
     columns = {name: list(table.columns) for name, table in written.items() if len(table)}
@@ -109,32 +102,10 @@ def _source(options: Options) -> Log:
     for task in targets:
         if task not in files:
             raise unknown_name("task in targets", task, files)
+    notes: list[str] = []
     rows = [
-        {"task": task, **_describe_file(path, targets.get(task, options.target))}
+        {"task": task, **describe_file(path, targets.get(task, options.target), notes.append)}
         for task, path in files.items()
     ]
+    show_notes(notes)
     return Log(pd.DataFrame(rows))
-
-
-def _describe_file(path: Path, target: str | None) -> dict[str, float]:
-    table = read_table(path, text=[target] if target else [])
-    if table.empty or len(table.columns) < 2:
-        raise InputError(f"{path} is no data set: it needs rows, a target and a feature; move it")
-    if target is None:
-        usual = [name for name in table if name.lower() in _USUAL_TARGETS]
-        target = (usual or table.columns)[-1]
-        note(f"Note: {path}: {target!r} is taken as its target; target= names another")
-    try:
-        if target not in table:
-            raise unknown_name("target column", target, table.columns)
-        classes = [c for c in as_levels(table[target]).categories if c.lower() not in MISSING_MARKS]
-        labels = labels_by_class(table[target], classes[0]) if len(classes) == 2 else None
-        if labels is not None:
-            table, labels = table[labels != UNLABELLED], labels[labels != UNLABELLED]
-        features = type_columns(table.drop(columns=target).reset_index(drop=True))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    for _, column in features.items():
-        if complaint := misreading(column):
-            note(f"Note: {path}: {complaint}, or it counts as not numeric")
-    return describe_table(features, labels)

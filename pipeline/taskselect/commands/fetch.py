@@ -2,9 +2,9 @@
 
 from tabulate import tabulate
 
-from taskselect.commands.stage import StageOutcome
-from taskselect.commands.study import Study
-from taskselect.commands.study_options import StudyOptions
+from taskselect.commands.study.options import StudyOptions
+from taskselect.commands.study.stage import StageOutcome
+from taskselect.commands.study.study import Study
 
 Options = StudyOptions
 

@@ -20,9 +20,9 @@ from typing import Any, cast
 
 from omegaconf import MISSING
 
-from taskselect.commands.options import CommonOptions
-from taskselect.commands.output import finish, note
-from taskselect.commands.pairs import as_mapping
+from taskselect.commands.shared.options import CommonOptions
+from taskselect.commands.shared.output import finish, show_notes
+from taskselect.commands.shared.pairs import as_mapping
 from taskselect.errors import InputError, counted, list_names, unknown_name
 from taskselect.logs.append import Appended, append_log
 from taskselect.logs.folder import spreadsheet_notes, table_format, write_log
@@ -30,7 +30,7 @@ from taskselect.logs.importers import Imported, import_amlb, import_optuna, impo
 from taskselect.logs.log import Log
 from taskselect.logs.merge import Conflicts
 from taskselect.logs.storage import log_files
-from taskselect.report.terminal import printable
+from taskselect.report.names import printable
 
 _IMPORTERS: dict[str, Callable[..., Imported]] = {
     "amlb": import_amlb,
@@ -71,7 +71,7 @@ def main(options: Options) -> int:
     if options.format not in _IMPORTERS:
         raise unknown_name("format", options.format, _IMPORTERS)
     tables = table_format(options.tables)
-    out = Path(options.out) if options.append else options.job.own_path(options.out)
+    out = Path(options.out) if options.append else options.job.own_path("out", options.out)
     if not options.append and options.conflicts != "refuse":
         raise InputError("conflicts= is for adding to a log; add append=true, or remove it")
     if not options.append and log_files(out):
@@ -84,8 +84,7 @@ def main(options: Options) -> int:
         write_log(log, out, tables=tables, replace=False)
         result = Appended(log, len(log.tasks), len(log.runs), len(log.trials), (), ())
     notes = [*imported.notes, *result.notes, *spreadsheet_notes(result.log, out)]
-    for line in notes:
-        note(f"Note: {line}")
+    show_notes(notes)
     payload = {
         "out": out,
         **_size(result.log),

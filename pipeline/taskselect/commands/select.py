@@ -11,21 +11,22 @@ from dataclasses import dataclass
 
 from omegaconf import MISSING
 
-from taskselect.commands.catalog import load_filter
-from taskselect.commands.destinations import destinations
-from taskselect.commands.options import CommonOptions
-from taskselect.commands.output import finish, note
+from taskselect.commands.shared.catalog import load_filter
+from taskselect.commands.shared.destinations import destinations
+from taskselect.commands.shared.options import CommonOptions, FilterOptions
+from taskselect.commands.shared.output import finish, show_notes
+from taskselect.commands.shared.overrides import as_typed
 from taskselect.files import write_text
 from taskselect.logs.folder import read_log
 from taskselect.method.improvement import Scoring
-from taskselect.method.plan_file import plan_content, write_plan
-from taskselect.method.planning import PlanRequest, make_plan
-from taskselect.report.plan_exports import amlb_definition, run_override
-from taskselect.report.plan_text import explain_plan
+from taskselect.method.plan.file import plan_content, write_plan
+from taskselect.method.plan.make import PlanRequest, make_plan
+from taskselect.report.plan.amlb import amlb_definition
+from taskselect.report.plan.text import explain_plan
 
 
 @dataclass
-class Options(CommonOptions):
+class Options(FilterOptions, CommonOptions):
     log: str = MISSING
     production: str = MISSING
     baseline: str | None = None
@@ -35,11 +36,6 @@ class Options(CommonOptions):
     out: str = "plan.json"
     amlb: str | None = None
     override: str | None = None
-    pairing: str | None = None
-    ties: str = "half"
-    quality: str | None = None
-    trials_setup: str | None = None
-    seed: int = 0
 
 
 def main(options: Options) -> int:
@@ -60,16 +56,15 @@ def main(options: Options) -> int:
         override=options.override,
     )
     log, production = read_log(options.log), read_log(options.production)
-    for name, side in [("the log", log), ("production", production)]:
-        for line in side.notes:
-            note(f"Note on {name}: {line}")
+    show_notes(log.notes, "the log")
+    show_notes(production.notes, "production")
     scoring = Scoring.for_log(log, options.pairing, options.ties, options.quality)
     plan = make_plan(log, production, request, scoring)
 
     if "amlb" in paths:  # first, since it alone can be refused
         write_text(paths["amlb"], amlb_definition(plan, log.info))
     if "override" in paths:
-        write_text(paths["override"], f"{run_override(plan)}\n")
+        write_text(paths["override"], f"only={as_typed(plan.task_names)}\n")
     write_plan(plan, paths["out"])
     written = ", ".join(map(str, paths.values()))
     finish(options, f"{explain_plan(plan)}\n\nWrote {written}", plan_content(plan))

@@ -4,25 +4,24 @@
 options that define a study, such as repeats=, it shows that study.
 """
 
-from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from taskselect.batch.account import last_words
 from taskselect.batch.lock import is_running
 from taskselect.batch.logged import logged_runs
 from taskselect.batch.store import StoredStudy
 from taskselect.batch.summary import Summary, summarise, summarise_log, summarise_together
 from taskselect.batch.survey import ledgers_of, preview, printed_by, stored_studies
-from taskselect.commands.folders import Folders
-from taskselect.commands.output import finish, note
-from taskselect.commands.run import batch_of, study_overrides, worker_count
-from taskselect.commands.study import Study
-from taskselect.commands.study_options import StudyOptions
+from taskselect.commands.shared.output import finish, note
+from taskselect.commands.study.batch import batch_of, study_overrides, worker_count
+from taskselect.commands.study.folders import Folders
+from taskselect.commands.study.options import StudyOptions
+from taskselect.commands.study.study import Study
 from taskselect.errors import InputError, list_names
 from taskselect.logs.storage import log_files
 
 Options = StudyOptions
-_LINES_SHOWN = 8
 
 
 def main(options: Options) -> int:
@@ -47,7 +46,7 @@ def main(options: Options) -> int:
     running = is_running(folders.store)
     state = f"{'A' if running else 'No'} batch is running in {folders.out}."
     printed = printed_by(folders.store, [failure.run_key for failure in summary.failures])
-    text = "\n".join([state, *summary.lines(), *lines, *_last_words(summary, printed)])
+    text = "\n".join([state, *summary.lines(), *lines, *last_words(summary, printed)])
     finish(options, text, {**asdict(summary), "running": running, "printed": printed, **payload})
     return 0
 
@@ -69,23 +68,6 @@ def _of_named_study(
             raise
         note(f"Showing what the folder holds, as the study cannot be built here: {error}")
         return None
-
-
-def _last_words(summary: Summary, printed: dict[str, str]) -> Iterator[str]:
-    """For each setup, how a run of its commonest failure ended."""
-    examples = {f.setup: f.run_key for f in reversed(summary.failures) if f.run_key in printed}
-    for setup, key in sorted(examples.items()):
-        yield f"\nThe last lines from a failed run of {setup}:"
-        for line in _telling_lines(printed[key]):
-            yield "  " + "".join(filter(str.isprintable, line))
-
-
-def _telling_lines(printed: str) -> list[str]:
-    """The last lines, or the first of Python's report of a crash, which lists innermost first."""
-    _, fatal, report = printed.rpartition("Fatal Python error")
-    if fatal:
-        return (fatal + report).splitlines()[:_LINES_SHOWN]
-    return printed.splitlines()[-_LINES_SHOWN:]
 
 
 def _of_options(options: Options) -> Summary:

@@ -13,22 +13,22 @@ from pathlib import Path
 
 from omegaconf import MISSING
 
-from taskselect.commands.destinations import destinations
-from taskselect.commands.options import CommonOptions
-from taskselect.commands.output import finish, note
+from taskselect.commands.shared.destinations import destinations
+from taskselect.commands.shared.options import CommonOptions, ScoringOptions
+from taskselect.commands.shared.output import finish, show_notes
 from taskselect.errors import InputError
 from taskselect.files import write_text
 from taskselect.logs.folder import read_log
 from taskselect.method.improvement import Change
-from taskselect.method.plan_file import read_plan
+from taskselect.method.plan.file import read_plan
 from taskselect.method.verdict.judge import Policy, judge
-from taskselect.report.verdict_text import to_markdown, to_payload, to_terminal
+from taskselect.report.verdict.text import to_markdown, to_payload, to_terminal
 
 _GATE_STATUS = {"ship": 0, "hold": 3, "inconclusive": 4}
 
 
 @dataclass
-class Options(CommonOptions):
+class Options(ScoringOptions, CommonOptions):
     log: str = MISSING
     baseline: str = MISSING
     modified: str = MISSING
@@ -39,9 +39,6 @@ class Options(CommonOptions):
     allow_missing: bool = False
     markdown: str | None = None
     html: str | None = None
-    pairing: str | None = None
-    ties: str = "half"
-    quality: str | None = None
 
 
 def main(options: Options) -> int:
@@ -63,14 +60,13 @@ def main(options: Options) -> int:
     )
     plan = None if options.plan is None else read_plan(options.plan)
     log = read_log(options.log, trials=False)
-    for line in log.notes:
-        note(f"Note: {line}")
+    show_notes(log.notes)
     verdict = judge(log, Change(options.baseline, options.modified), policy, plan)
 
     if "markdown" in paths:
         write_text(paths["markdown"], to_markdown(verdict))
     if "html" in paths:
-        from taskselect.report.verdict_page import to_html  # matplotlib is slow to import
+        from taskselect.report.verdict.page import to_html
 
         write_text(paths["html"], to_html(verdict))
     text = to_markdown(verdict).rstrip() if prints_markdown else to_terminal(verdict)

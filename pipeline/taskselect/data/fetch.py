@@ -15,7 +15,7 @@ from taskselect.data.sources.source import Source, Unavailable, key_of
 from taskselect.data.spec import DatasetSpec
 from taskselect.data.task import Task
 from taskselect.data.task_file import DamagedTaskFile, Header, read_header, write_task
-from taskselect.errors import InputError
+from taskselect.errors import InputError, require_at_least
 from taskselect.files import make_writable_folder
 
 OPENML_SERVER = "https://www.openml.org/api/v1/xml"
@@ -36,8 +36,7 @@ class FetchOptions:
             raise InputError(
                 f"the mirror {self.mirror} is not a folder; give a folder of <name>.parquet files"
             )
-        if self.split_seed < 0:
-            raise InputError(f"the split seed is {self.split_seed}; give 0 or more")
+        require_at_least("split_seed", self.split_seed, 0)
         if not self.download_seconds > 0:
             raise InputError(f"download_seconds is {self.download_seconds}; give positive seconds")
 

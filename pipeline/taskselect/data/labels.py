@@ -47,6 +47,13 @@ def labels_by_class(target: pd.Series, positive_class: Any) -> NDArray[np.int8]:
     return np.array([*by_level, UNLABELLED], dtype=np.int8)[levels.codes]
 
 
+def labels_if_binary(target: pd.Series) -> NDArray[np.int8] | None:
+    """With either class as the positive one; None unless there are two."""
+    spellings = {_class_of(level): level for level in as_levels(target).categories}
+    classes = [level for name, level in spellings.items() if name not in MISSING_MARKS]
+    return labels_by_class(target, classes[0]) if len(classes) == 2 else None
+
+
 def labels_by_threshold(target: pd.Series, threshold: float) -> NDArray[np.int8]:
     """Label 1 the rows at or above the threshold."""
     levels = as_levels(target)

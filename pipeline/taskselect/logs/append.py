@@ -12,6 +12,7 @@ from taskselect.logs.log import Log
 from taskselect.logs.merge import Conflicts, merge_logs
 from taskselect.logs.schema import SCHEMAS, TASKS
 from taskselect.logs.storage import INFO_FILE, committing, locked, log_files
+from taskselect.tables.reading import is_parquet
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _changes(
 ) -> dict[str, tuple[bytes, bytes]]:
     """By file name, the bytes that stand for its old and its new content."""
     formats: dict[str, TableFormat] = {
-        part: "parquet" if path.suffix.lower() in (".parquet", ".pq") else "csv"
+        part: "parquet" if is_parquet(path) else "csv"
         for part, path in files.items()
         if part != INFO_FILE
     }

@@ -42,7 +42,7 @@ def normal_columns(table: pd.DataFrame, schema: Schema, notes: list[str]) -> pd.
     """The format's columns in the format's order, then the others by name."""
     where = f"the {schema.name} table"
     table = with_expected_names(table, schema.columns, where)
-    table.columns = [_normal_name(name, schema) for name in table.columns]
+    table.columns = [_normal_header(name, schema) for name in table.columns]
     refuse_repeated(table.columns, where)
     require_columns(table.columns, schema.required, where)
     columns = {
@@ -93,7 +93,7 @@ def whole_numbers(column: pd.Series, where: str) -> pd.Series:
     return numbers.astype("int64")
 
 
-def _normal_name(name: str, schema: Schema) -> str:
+def _normal_header(name: str, schema: Schema) -> str:
     if schema is TASKS and name != ROW_LABELS:
         return fold(name)  # two logs' descriptors are matched by name
     # `params_C` keeps its case, but `PARAMS_LR` is from a header that was respelt as a whole.

@@ -12,7 +12,7 @@ import msgspec
 import pandas as pd
 
 from taskselect.errors import InputError, unknown_name
-from taskselect.files import write_text
+from taskselect.json_files import read_json, write_json
 from taskselect.logs.log import Log, LogInfo, TaskInfo
 from taskselect.logs.merge import renamed
 from taskselect.logs.schema import PARAMETER_PREFIX, RUN_COLUMNS, TRIALS
@@ -76,13 +76,13 @@ def opaque_names(tasks: Iterable[str], key_file: Path) -> dict[str, str]:
 
 def write_key(names: Mapping[str, str], key_file: Path) -> None:
     key = _Key(_KEY_VERSION, {opaque: task for task, opaque in names.items()})
-    write_text(key_file, msgspec.json.format(msgspec.json.encode(key)).decode() + "\n")
+    write_json(key_file, key)
 
 
 def _read_key(path: Path) -> dict[str, str]:
     try:
-        key = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=_Key)
-    except (UnicodeDecodeError, msgspec.DecodeError) as error:
+        key = msgspec.convert(read_json(path), _Key)
+    except ValueError as error:
         raise InputError(f"{path} is no key of names ({error}); give another key=") from error
     if key.format_version > _KEY_VERSION:
         raise InputError(f"{path} is from a newer release; upgrade taskselect")

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from taskselect.errors import InputError, list_names, unknown_name
+from taskselect.json_files import json_bytes, read_json
 from taskselect.logs.log import FORMAT_VERSION, Log, LogInfo
 from taskselect.logs.schema import SCHEMAS, TASKS, TRIALS, Schema, is_parameter, is_runs_table
 from taskselect.logs.storage import INFO_FILE, committing, locked, log_files
@@ -107,7 +108,7 @@ def encode_table(table: pd.DataFrame, file_format: TableFormat) -> bytes:
 
 
 def encode_info(info: LogInfo) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(info, order="deterministic")) + b"\n"
+    return json_bytes(info, order="deterministic")
 
 
 def _snapshot(folder: Path) -> list[tuple[Path, int, int]] | None:
@@ -154,10 +155,10 @@ def _read_table(path: Path, schema: Schema) -> pd.DataFrame:
 
 def _read_info(path: Path) -> tuple[LogInfo, list[str]]:
     try:
-        text = path.read_text(encoding="utf-8-sig")
-        version = msgspec.json.decode(text, type=_Version).format_version
-        info = msgspec.json.decode(text, type=LogInfo) if version <= FORMAT_VERSION else None
-    except (OSError, UnicodeDecodeError, msgspec.DecodeError) as error:
+        content = read_json(path)
+        version = msgspec.convert(content, _Version).format_version
+        info = msgspec.convert(content, LogInfo) if version <= FORMAT_VERSION else None
+    except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path} ({error}); correct or remove it") from error
     if info is None:
         raise InputError(
@@ -165,5 +166,5 @@ def _read_info(path: Path) -> tuple[LogInfo, list[str]]:
             f"{FORMAT_VERSION}; upgrade taskselect"
         )
     known = [field.name for field in fields(LogInfo)]
-    unknown = [key for key in msgspec.json.decode(text) if key not in known]
+    unknown = [key for key in content if key not in known]
     return info, [f"{path}: ignored an {unknown_name('key', key, known)}" for key in unknown]

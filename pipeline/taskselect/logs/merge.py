@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from taskselect.errors import InputError
+from taskselect.errors import InputError, list_names
 from taskselect.logs.log import Log, LogInfo, TaskInfo
 from taskselect.logs.rows import differing_cells, name_cell, name_row
 from taskselect.logs.schema import SLOT_COLUMNS
@@ -115,11 +115,25 @@ def merge_logs(old: Log, new: Log, conflicts: Conflicts) -> Merged:
             f"nothing was added, as there is a conflict{more} at {merger.conflicts[0]}; give new "
             "runs their own setup or repeat, or choose conflicts=keep or conflicts=replace"
         )
+    if mixed := _tasks_of_two_metrics(old, new):
+        notes.append(
+            f"the runs of {list_names(mixed)} are under two metrics' names; "
+            "unless those mean the same, no verdict on them holds"
+        )
     if old.runs.empty:
         info = replace(info, shared_folds=old.info.shared_folds or new.info.shared_folds)
     elif new.info.shared_folds != info.shared_folds:
         notes.append(f"the log keeps its shared_folds={str(info.shared_folds).lower()}")
     return Merged(Log(tasks, runs, trials, info), tuple(merger.conflicts), tuple(notes))
+
+
+def _tasks_of_two_metrics(old: Log, new: Log) -> list[str]:
+    in_both = {*old.runs["task"].unique()} & {*new.runs["task"].unique()}
+    return [
+        task
+        for task in sorted(in_both & old.info.tasks.keys() & new.info.tasks.keys())
+        if len({old.info.tasks[task].metric, new.info.tasks[task].metric} - {None}) > 1
+    ]
 
 
 def _with_names_of(old: Log, new: Log, notes: list[str]) -> Log:

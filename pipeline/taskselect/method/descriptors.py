@@ -2,9 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from taskselect.method.arrays import Floats
 
 
 def with_log_counts(descriptors: pd.DataFrame) -> pd.DataFrame:
@@ -33,7 +32,7 @@ def standardised(train: pd.DataFrame, holdout: pd.DataFrame) -> tuple[pd.DataFra
     )
 
 
-def standard_scores(values: Array, train_size: int) -> Array:
+def standard_scores(values: Floats, train_size: int) -> Floats:
     """(tasks, descriptors, ...), train tasks first. What is unknown, constant or one-sided is 0."""
     known = ~np.isnan(values)
     on_both_sides = known[:train_size].any(axis=0) & known[train_size:].any(axis=0)
@@ -45,7 +44,7 @@ def standard_scores(values: Array, train_size: int) -> Array:
     return centred / np.where((spread > 1e-12 * np.abs(mean)) & on_both_sides, spread, np.inf)
 
 
-def distances(train: Array, holdout: Array) -> Array:
+def distances(train: Floats, holdout: Floats) -> Floats:
     """(train, descriptors, ...), (holdout, descriptors, ...) -> Euclidean (holdout, train, ...)."""
     squares = np.zeros((len(holdout), len(train), *train.shape[2:]))
     for descriptor in range(train.shape[1]):

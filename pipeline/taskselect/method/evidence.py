@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from taskselect.logs.log import Log
-from taskselect.method.improvement import Scoring
+from taskselect.method.improvement import Change, Scoring
 
 
 @dataclass(frozen=True)
@@ -59,3 +59,8 @@ class Evidence:
         """Part one log's tasks. The holdout tasks' history stays behind."""
         train_history = history[history["task"].isin(train)]
         return cls(tasks.only(train), tasks.only(holdout), train_history, scoring)
+
+
+def shows_modified_trials(change: Change, trials_setup: str | None) -> bool:
+    """Whether a `TaskView` would hold production's trials of the very setup that is judged."""
+    return change.modified == trials_setup != change.baseline

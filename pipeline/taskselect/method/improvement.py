@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
 from taskselect.errors import InputError, unknown_name
 from taskselect.logs.log import Log
+from taskselect.method.arrays import Floats, Positions
+from taskselect.method.pairings import RankedRuns, Tally, tally
 
 _TIE_CREDIT = {"half": 0.5, "strict": 0.0}
 _PAIRINGS = ("all", "matched")
@@ -40,6 +42,18 @@ class Scoring:
     def qualities(self, runs: pd.DataFrame) -> pd.Series:
         """NaN for a failed run, though it may have left a test quality behind."""
         return runs[self.quality].where(runs["quality"].notna())
+
+    def rank(self, runs: pd.DataFrame, task: Positions, bonus: ArrayLike = 0.0) -> RankedRuns:
+        """`task` is each run's task as a position, and `bonus` is added to its quality."""
+        quality = self.qualities(runs).to_numpy(float) + np.asarray(bonus)
+        repeat = runs["repeat"].to_numpy(float) if self.pairing == "matched" else None
+        # Adding a margin rounds: a loss of exactly the margin must stay a tie.
+        return RankedRuns.of(task, quality, repeat, 1e-9 * np.abs(bonus).max(initial=0.0))
+
+    def fractions(self, counts: Tally) -> Floats:
+        """The share of each task's pairings that the change wins; NaN where it has none."""
+        credit = counts.wins + _TIE_CREDIT[self.ties] * counts.ties
+        return credit / np.where(counts.pairings > 0, counts.pairings, np.nan)
 
     @classmethod
     def for_log(
@@ -73,29 +87,45 @@ def task_improvements(
 
     A failed run loses to a finished one and ties with a failed one.
     """
-    keys = ["task", "repeat"] if scoring.pairing == "matched" else ["task"]
-
-    def side(setup: str, bonus: float) -> pd.DataFrame:
-        rows = runs[runs["setup"] == setup]
-        return rows[keys].assign(score=(scoring.qualities(rows) + bonus).fillna(-np.inf))
-
-    pairs = side(change.baseline, 0.0).merge(
-        side(change.modified, margin), on=keys, suffixes=("_baseline", "_modified")
-    )
-    old, new = pairs["score_baseline"], pairs["score_modified"]
-    # Adding a margin rounds: a loss of exactly the margin must stay a tie.
-    tied = (new == old) | ((new - old).abs() <= 1e-9 * abs(margin))
-    credit = (new > old).astype(float).mask(tied, _TIE_CREDIT[scoring.ties])
-    table = credit.groupby(pairs["task"]).agg(pairings="size", fraction="mean")
+    tasks, counts = task_tally(runs, change, scoring, margin)
+    table = pd.DataFrame(
+        {"pairings": counts.pairings.astype(int), "fraction": scoring.fractions(counts)}, tasks
+    )[counts.pairings > 0]
     return table.assign(logit=clipped_logit(table["fraction"], table["pairings"]))
 
 
-def clipped_logit(fraction: ArrayLike, pairings: ArrayLike) -> NDArray[np.float64]:
+def task_tally(
+    runs: pd.DataFrame, change: Change, scoring: Scoring, margin: float
+) -> tuple[pd.Index, Tally]:
+    """The tasks that either setup ran, by name, and the pairings on each."""
+    old, new = (runs[runs["setup"] == setup] for setup in change)
+    both = pd.concat([old, new])
+    is_new = np.arange(len(both)) >= len(old)
+    task, names = pd.factorize(both["task"], sort=True)
+    ranked = scoring.rank(both, task, margin * is_new)
+    before, after = (ranked.at(np.flatnonzero(side)) for side in (~is_new, is_new))
+    return names.rename("task"), tally(before, after, len(names))
+
+
+def clipped_logit(fraction: ArrayLike, pairings: ArrayLike) -> Floats:
     """The logit of a share of wins, kept half a pairing away from 0 and 1."""
-    edge = np.minimum(0.5 / np.asarray(pairings), 0.25)
+    edge = 0.5 / np.maximum(pairings, 2)
     return logit(np.clip(np.asarray(fraction), edge, 1 - edge))
 
 
 def improvement_probability(logits: ArrayLike) -> float:
     """The expit of the tasks' mean logit."""
     return float(expit(np.asarray(logits).mean()))
+
+
+def weighted_logits(weights: Floats, logits: Floats) -> Floats:
+    """(..., selections, tasks), (..., tasks, columns) -> (..., selections, columns).
+
+    A task with no pairing (NaN) is left out, and its weight is spread over the others.
+    """
+    paired = ~np.isnan(logits)
+    if paired.all():
+        return weights @ logits
+    with np.errstate(divide="ignore", invalid="ignore"):
+        kept_share = (weights @ paired.astype(float)) / weights.sum(axis=-1, keepdims=True)
+        return weights @ np.where(paired, logits, 0.0) / kept_share

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Positions = NDArray[np.intp]
+from taskselect.method.arrays import Positions
 
 
 @dataclass(frozen=True)
@@ -20,6 +19,11 @@ class Partitions:
 
     def first(self, count: int | None) -> "Partitions":
         return Partitions(self.train[:count], self.holdout[:count])
+
+    def followed_by(self, more: "Partitions") -> "Partitions":
+        return Partitions(
+            np.vstack([self.train, more.train]), np.vstack([self.holdout, more.holdout])
+        )
 
 
 @dataclass(frozen=True)

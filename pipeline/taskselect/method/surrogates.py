@@ -1,13 +1,15 @@
 """Algorithm 7's surrogates: a model of one task's quality over hyperparameters."""
 
 import hashlib
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from taskselect.logs.schema import PARAMETER_PREFIX
+from taskselect.method.arrays import Floats
 
 MIN_TRIALS = 3
 _FOLDS = 5
@@ -42,11 +44,11 @@ class Surrogate:
     trees: str
     sorted_qualities: list[float]
 
-    def predict(self, configurations: pd.DataFrame) -> NDArray[np.float64]:
+    def predict(self, configurations: pd.DataFrame) -> Floats:
         grid = np.linspace(0, 1, len(self.sorted_qualities))
         return np.interp(self.predict_rank(configurations), grid, self.sorted_qualities)
 
-    def predict_rank(self, configurations: pd.DataFrame) -> NDArray[np.float64]:
+    def predict_rank(self, configurations: pd.DataFrame) -> Floats:
         """From 0 for the task's worst trial to 1 for its best."""
         import lightgbm
 
@@ -115,9 +117,7 @@ def cross_validated_correlation(trials: pd.DataFrame, rng: np.random.Generator) 
     return float(pair.corr("spearman", min_periods=MIN_TRIALS).to_numpy()[0, 1])
 
 
-def _features(
-    table: pd.DataFrame, numeric: list[str], levels: dict[str, list[str]]
-) -> NDArray[np.float64]:
+def _features(table: pd.DataFrame, numeric: list[str], levels: dict[str, list[str]]) -> Floats:
     """Inactive numbers stay NaN, which trees branch on; an inactive choice has no level set."""
     table = table.reindex(columns=[*numeric, *levels])
     columns = [pd.to_numeric(table[name], errors="coerce").astype(float) for name in numeric]
@@ -125,3 +125,18 @@ def _features(
         text = table[name].astype(str).to_numpy(dtype=object, na_value=None)
         columns += [text == level for level in known]
     return np.column_stack(columns).astype(float)
+
+
+Models = dict[str, Surrogate | None]  # by the digest of their trials
+
+
+def train_all(
+    trials: pd.DataFrame, seed: int, progress: Callable[[Any], Iterable[Any]] = iter
+) -> tuple[Models, pd.DataFrame]:
+    """A model for each setup and task, and a table of how far to trust each."""
+    models, scores = {}, []
+    for (setup, task), tried in progress(complete_trials(trials).groupby(["setup", "task"])):
+        models[trials_digest(tried)] = fit_surrogate(tried)
+        correlation = cross_validated_correlation(tried, np.random.default_rng(seed))
+        scores.append((setup, task, len(tried), correlation))
+    return models, pd.DataFrame(scores, columns=["setup", "task", "trials", "correlation"])

@@ -8,35 +8,44 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from taskselect.method.arrays import Floats
+
 _FEW_TASKS = 32
 
 
-def places(similarities: NDArray[np.float64], lengths: Sequence[int]) -> NDArray[np.integer]:
-    """(holdout, train, partitions) -> (lengths, train, partitions): each task's place, from 0.
+class Ballots:
+    """From similarities shaped (holdout, train, partitions).
 
-    More votes win, then the larger summed similarity, then the earlier position. A train task
-    with NaN is least similar, and a holdout task with nothing but NaN casts no vote.
+    A train task with NaN is least similar, and a holdout task with nothing but NaN casts no vote.
     """
-    unknown = np.isnan(similarities)
-    abstains = unknown.all(axis=1, keepdims=True)
-    remoteness = -similarities
-    np.copyto(remoteness, np.where(abstains, 0.0, np.inf), where=unknown)
-    train_size = similarities.shape[1]
-    preference = _ranks(remoteness)
-    np.copyto(preference, train_size, where=abstains)
-    votes = np.stack([(preference < length).sum(axis=0, dtype=np.int32) for length in lengths])
-    tie_break = _ranks(remoteness.sum(axis=0, keepdims=True))
-    return _ranks(tie_break - votes * train_size)
+
+    def __init__(self, similarities: Floats) -> None:
+        unknown = np.isnan(similarities)
+        abstains = unknown.all(axis=1, keepdims=True)
+        remoteness = -similarities
+        np.copyto(remoteness, np.where(abstains, 0.0, np.inf), where=unknown)
+        self._train_size = similarities.shape[1]
+        self._preference = _ranks(remoteness)
+        np.copyto(self._preference, self._train_size, where=abstains)
+        self._tie_break = _ranks(remoteness.sum(axis=0, keepdims=True))
+
+    def places(self, lengths: Sequence[int]) -> NDArray[np.integer]:
+        """(lengths, train, partitions): each task's place, from 0.
+
+        More votes win, then the larger summed similarity, then the earlier position.
+        """
+        votes = [(self._preference < length).sum(axis=0, dtype=np.int32) for length in lengths]
+        return _ranks(self._tie_break - np.stack(votes) * self._train_size)
 
 
-def vote_weights(similarities: NDArray[np.float64], lengths: Sequence[int]) -> NDArray[np.float64]:
+def vote_weights(similarities: Floats, lengths: Sequence[int]) -> Floats:
     """(holdout, train, partitions) -> (partitions, lengths, train); NaN where none can vote."""
-    weights = equal_weights(np.moveaxis(places(similarities, lengths), -1, 0), lengths)
+    weights = equal_weights(np.moveaxis(Ballots(similarities).places(lengths), -1, 0), lengths)
     weights[np.isnan(similarities).all(axis=(0, 1))] = np.nan
     return weights
 
 
-def equal_weights(placed: NDArray[np.integer], lengths: Sequence[int]) -> NDArray[np.float64]:
+def equal_weights(placed: NDArray[np.integer], lengths: Sequence[int]) -> Floats:
     """Places, (partitions, lengths or 1, train) -> weights on each length's first tasks."""
     counts = np.array(lengths, placed.dtype)[:, np.newaxis]
     return np.ascontiguousarray(placed < counts) * (1 / counts)

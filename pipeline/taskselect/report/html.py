@@ -5,6 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+PAGE = "index.html"
 _TEMPLATES = Environment(
     loader=PackageLoader("taskselect.report"),
     autoescape=True,

@@ -1,5 +1,6 @@
 """One look for every figure, and saving a figure with its data."""
 
+import warnings
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -66,7 +67,9 @@ def filter_line(name: str) -> dict[str, Any]:
 @contextmanager
 def styled() -> Iterator[None]:
     """Build and save figures inside this. Use `Figure(...)`, not pyplot, which keeps state."""
-    with matplotlib.rc_context(_SETTINGS):
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        # A table beside the figure shows a name whose script the font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
 
 

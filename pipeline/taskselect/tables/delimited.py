@@ -30,10 +30,19 @@ _CELLS_PER_CHUNK = 2**20
 
 def _open_zip(path: Path, _mode: str) -> IO[bytes]:
     with zipfile.ZipFile(path) as archive:
-        members = archive.namelist()
+        members = [
+            member
+            for member in archive.infolist()
+            if not member.is_dir() and not member.filename.startswith("__MACOSX/")
+        ]
         if len(members) != 1:
             raise InputError(f"{path} holds {len(members)} files, not one table; unpack it first")
-        return archive.open(members[0])
+        try:
+            return archive.open(members[0])
+        except RuntimeError as error:
+            raise InputError(
+                f"{path} has a password, or an unusual compression; unpack it first"
+            ) from error
 
 
 DECOMPRESSORS: dict[str, Callable[[Path, str], Any]] = {
@@ -60,7 +69,7 @@ def read_cells(path: Path, expected: Collection[str], max_rows: int) -> tuple[pd
         header = [name.strip() for name in first_rows[position]]
         if len(header) > MAX_COLUMNS:
             raise InputError(f"{path} has over {MAX_COLUMNS:,} columns, the limit; remove some")
-        rows = _rows(chain(head, lines), delimiter, position, path)
+        rows = _rows(chain(head, lines), delimiter, position, wanted, path)
         return _table(islice(rows, max_rows + 1), header), delimiter
 
 
@@ -73,7 +82,7 @@ def _lines(file: IO[str], path: Path) -> Iterator[str]:
             raise InputError(f"{path} has a line of over 64 MiB, the limit; is it a table?")
         if size > MAX_BYTES:
             raise InputError(f"{path} unpacks to over 4 GiB, the limit; split or sample it")
-        yield line
+        yield line.removeprefix("\ufeff")  # each of several joined files may have the mark
 
 
 def _delimiter(head: list[str], wanted: set[str]) -> str:
@@ -106,19 +115,22 @@ def _header_position(rows: list[list[str]], wanted: set[str]) -> int:
     return max(candidates, key=matches.__getitem__)
 
 
-def _rows(lines: Iterable[str], delimiter: str, header_at: int, path: Path) -> Iterator[list[str]]:
+def _rows(
+    lines: Iterable[str], delimiter: str, header_at: int, wanted: set[str], path: Path
+) -> Iterator[list[str]]:
     """The rows under the header, each exactly as wide as it."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     last_good_line = 0
     try:
         header = next(islice(reader, header_at, None))
         width = len(header)
+        # Files that were joined end to end repeat their header.
+        could_be_data = width < 2 or (width == 2 and wanted.isdisjoint(map(fold, header)))
         needed = max((i + 1 for i, name in enumerate(header) if name.strip()), default=0)
         last_good_line = reader.line_num
         for row in reader:
             if len(row) == width:
-                # Files that were joined end to end repeat their header.
-                if row != header or width < 3:
+                if row != header or could_be_data:
                     yield row
             elif len(row) >= needed and not "".join(row[width:]).strip():
                 yield (row + [""] * width)[:width]

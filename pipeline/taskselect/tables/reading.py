@@ -106,6 +106,10 @@ def read_sheet(path: Path, *, expected: Collection[str] = (), max_rows: int = MA
     return Sheet(path, with_expected_names(cells, expected, str(path)), delimiter)
 
 
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in _PARQUET_SUFFIXES
+
+
 def is_table_file(path: Path) -> bool:
     """Whether a file met in a folder is one of the tables there."""
     suffix = _unpacked(path).suffix.lower()

@@ -6,10 +6,14 @@ import pytest
 from scipy.special import expit, logit
 
 from taskselect import Log, read_log, select, verdict
-from taskselect.method.backtest.replay import Design, replay
-from taskselect.method.backtest.scenarios import Scenario, draw_scenarios, read_scenarios
+from taskselect.method.backtest.cases import CaseMaker
+from taskselect.method.backtest.contender import Contender
+from taskselect.method.backtest.design import BacktestDesign
+from taskselect.method.backtest.replay import replay
+from taskselect.method.backtest.scenario_file import read_scenarios
+from taskselect.method.backtest.scenarios import Scenario, draw_scenarios
 from taskselect.method.backtest.summary import Recommendation, recommend, results
-from taskselect.method.filters import builtin_filter
+from taskselect.method.builtin import builtin_filter
 from taskselect.method.filters.base import Filter, Selection
 from taskselect.method.improvement import Change, Scoring, task_improvements
 from taskselect.method.loss import excess_loss
@@ -20,7 +24,7 @@ MATCHED = Scoring("matched")
 
 def backtest(log, names, scenarios, length=4, cost_share=None):
     filters = {name: builtin_filter(name) for name in names}
-    return replay(log, filters, scenarios, Design(MATCHED, (length,), cost_share))
+    return replay(log, filters, scenarios, BacktestDesign(MATCHED, (length,), cost_share))
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +144,7 @@ def test_a_choice_of_unrun_or_production_tasks_is_left_out_with_the_reason(log):
     runs = log.runs[(log.runs["task"] != "t000") | (log.runs["setup"] != "s0")]
     filters = {"good": Fixed("t001"), "unrun": Fixed("t000"), "rash": Fixed("t001", "t039")}
     scenario = Scenario(("t039",), (Change("base", "s0"), Change("base", "s1")))
-    replayed = replay(Log(log.tasks, runs), filters, [scenario], Design(MATCHED, (1,)))
+    replayed = replay(Log(log.tasks, runs), filters, [scenario], BacktestDesign(MATCHED, (1,)))
     assert replayed.outcomes["filter"].value_counts().to_dict() == {"good": 2, "unrun": 1}
     assert replayed.left_out.keys() == {"unrun", "rash"}
     assert "none of its tasks has a pairing" in replayed.left_out["unrun"]
@@ -183,3 +187,25 @@ def test_all_tasks_are_recommended_without_a_length():
 def test_a_filter_that_answered_only_some_changes_is_not_recommended():
     table = figures(("ours", 8, 8, 0.03, 0.9), ("picky", 8, 8, 0.01, 0.9))
     assert recommend(table.assign(verdicts=[100, 50])).filter == "ours"
+
+
+@pytest.mark.parametrize("name", ["descriptors", "calibrated"])
+@pytest.mark.parametrize("share", [0.12, 0.2, 0.3, 0.45, 0.6])
+def test_within_a_cost_it_scores_the_plan_that_select_makes(log, name, share):
+    production, change = large_tasks(log), Change("base", "s0")
+    scenario = Scenario(tuple(production), (change,))
+    ((case, _),) = CaseMaker(log, MATCHED, None).cases(scenario)
+    rng, names = np.random.default_rng(0), case.evidence.train.names
+    ((weights,),) = Contender(builtin_filter(name), log).within_cost(case, share, rng)
+
+    costs = pd.Series(case.cost_shares, names)
+    selection = builtin_filter(name).select_within(case.evidence, costs, share, rng)
+    assert {*selection.tasks} == {*np.array(names)[weights > 0]}
+
+
+def test_a_change_to_the_trials_setup_is_not_judged_since_filters_would_see_it(log):
+    scenario = Scenario(tuple(large_tasks(log)), (Change("base", "s0"), Change("base", "s1")))
+    design = BacktestDesign(MATCHED, (4,), trials_setup="s0")
+    judged = replay(log, {"n_rows": builtin_filter("n_rows")}, [scenario], design)
+    other = backtest(log, ["n_rows"], [Scenario(scenario.production, scenario.changes[1:])])
+    pd.testing.assert_frame_equal(judged.outcomes, other.outcomes)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from taskselect import InputError, Log
-from taskselect.method.backtest.scenarios import Scenario, draw_scenarios, read_scenarios
+from taskselect.method.backtest.scenario_file import read_scenarios
+from taskselect.method.backtest.scenarios import Scenario, draw_scenarios
 from taskselect.method.improvement import Change
 from tests.method.calibrated.worlds import sized_log
 

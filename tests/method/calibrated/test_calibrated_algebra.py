@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 
 from taskselect.logs.log import Log
-from taskselect.method.calibrated import model as model_module
 from taskselect.method.calibrated.choice import best_first, best_weights
-from taskselect.method.calibrated.covariance import Covariance
-from taskselect.method.calibrated.history import past_changes
-from taskselect.method.calibrated.kernel import fit_kernel
-from taskselect.method.calibrated.model import TaskModel
-from taskselect.method.improvement import Change, Scoring, task_improvements
+from taskselect.method.improvement import Scoring
+from taskselect.method.task_model import model as model_module
+from taskselect.method.task_model.covariance import Covariance
+from taskselect.method.task_model.history import past_changes
+from taskselect.method.task_model.kernel import fit_kernel
+from taskselect.method.task_model.model import TaskModel
 from tests.method.calibrated.worlds import evidence_of, large_tasks, sized_log
+from tests.method.plain_loops import task_logit
 
 
 def dense(covariance):
@@ -45,9 +46,19 @@ def test_past_changes_are_algorithm_4s_despite_ties_failures_and_gaps(log, pairi
     )
     scoring = Scoring(pairing, ties, quality)
     evidence = evidence_of(Log(log.tasks, runs), large_tasks(log), scoring)
+
+    def scores(task, setup):
+        own = runs[(runs["task"] == task) & (runs["setup"] == setup)]
+        return dict(
+            zip(own["repeat"], own[quality].where(own["quality"].notna(), -np.inf), strict=True)
+        )
+
     expected = [
-        task_improvements(runs, Change(*pair), scoring)["logit"].reindex(evidence.train.names)
-        for pair in combinations(["base", "s0", "s1", "s2"], 2)
+        [
+            task_logit(scores(task, old), scores(task, new), pairing, ties)
+            for task in evidence.train.names
+        ]
+        for old, new in combinations(["base", "s0", "s1", "s2"], 2)
     ]
     np.testing.assert_allclose(past_changes(evidence).logits, expected, atol=1e-12)
 

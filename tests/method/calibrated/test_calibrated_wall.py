@@ -8,13 +8,12 @@ from taskselect.logs.log import Log
 from taskselect.method.backtest.cases import CaseMaker
 from taskselect.method.backtest.contender import Contender
 from taskselect.method.backtest.scenarios import Scenario
+from taskselect.method.builtin import builtin_filter
 from taskselect.method.calibrated import Calibrated
-from taskselect.method.filters import builtin_filter
 from taskselect.method.improvement import Change, Scoring
 from taskselect.method.partitions import Partitions
-from taskselect.method.plan import selection_of
-from taskselect.method.sweep.estimates import bind_filters
-from taskselect.method.uncertainty import error_model
+from taskselect.method.plan.error_model import error_model
+from taskselect.method.sweep.binding import bind_filters
 from tests.method.calibrated.worlds import large_tasks, scrambled, sized_log
 
 CHANGE = Change("base", "s0")
@@ -69,7 +68,7 @@ def test_a_backtest_uses_the_plan_that_select_makes_of_what_is_seen(log, history
     )
     plan = select(development, production, length=4, pairing="matched")
     errors, [[_, weights]] = in_backtest(log, history)[:2]
-    chosen = selection_of(plan)
+    chosen = plan.selection
     planned = dict(zip(chosen.tasks, chosen.weights, strict=True))
     assert weights == pytest.approx([planned.get(task, 0) for task in development.task_names])
     assert errors == plan.error_model

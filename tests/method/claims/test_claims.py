@@ -8,11 +8,11 @@ from taskselect.method.claims.effects import Effect, Estimates
 from taskselect.method.claims.judge import judge_claims
 from taskselect.method.claims.rules import PARTS, verdict
 from taskselect.method.improvement import Change
-from taskselect.method.sweep.design import Design
+from taskselect.method.sweep.design import SweepDesign
 from tests.method.claims import worlds
 from tests.method.claims.worlds import CHANGES, FILTERS, findings, world
 
-QUICK = Design(CHANGES, n_partitions=250)
+QUICK = SweepDesign(CHANGES, n_partitions=250)
 
 
 def test_every_interval_holds_its_level():
@@ -93,7 +93,7 @@ def test_what_a_log_cannot_test_says_why():
 
     tiny = judge_claims(world(np.random.default_rng(0), groups=(2, 2)), FILTERS, QUICK)
     assert set(tiny["verdict"]) == {"untestable"}
-    assert set(judge_claims(log, FILTERS, Design([]))["verdict"]) == {"untestable"}
+    assert set(judge_claims(log, FILTERS, SweepDesign([]))["verdict"]) == {"untestable"}
 
 
 @pytest.mark.parametrize(
@@ -104,5 +104,5 @@ def test_an_imported_budget_is_known_by_its_name_and_its_time(names, seconds, te
     log = world(np.random.default_rng(0))
     runs = log.runs.assign(seconds=np.where(log.runs["setup"] == "first", seconds, 1))
     runs["setup"] = runs["setup"].replace(dict(zip(CHANGES[0], names, strict=True)))
-    found = judge_claims(Log(log.tasks, runs), {}, Design([Change(*names)], n_partitions=1))
+    found = judge_claims(Log(log.tasks, runs), {}, SweepDesign([Change(*names)], n_partitions=1))
     assert (found.set_index("part").loc["2a", "outcome"] != "untestable") == tested

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from taskselect.logs.log import Log
+from taskselect.method.builtin import builtin_filters
 from taskselect.method.claims.judge import judge_claims
-from taskselect.method.filters import builtin_filters
 from taskselect.method.filters.similarity import SimilarityFilter
 from taskselect.method.improvement import Change, Scoring, task_improvements
 from taskselect.method.loss import excess_loss
-from taskselect.method.sweep.design import Design
+from taskselect.method.sweep.design import SweepDesign
 
 CHANGES = [Change("baseline", name) for name in ("first", "second", "budget_5x")]
 FAMILIES = ["trees", "linear", "dnn"]
@@ -64,7 +64,7 @@ def findings(seeds, n_partitions=250, **options):
         judge_claims(
             world(np.random.default_rng(seed), **options),
             FILTERS,
-            Design(CHANGES, n_partitions=n_partitions, seed=seed),
+            SweepDesign(CHANGES, n_partitions=n_partitions, seed=seed),
         )
         for seed in seeds
     ]

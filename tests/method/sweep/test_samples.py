@@ -4,8 +4,8 @@ import pytest
 from scipy.special import expit
 
 from taskselect.method.improvement import Change, Scoring
+from taskselect.method.shortfall import shortfall_over_time
 from taskselect.method.sweep.layout import Sizes, lay_out
-from taskselect.method.sweep.progress import shortfall_over_time
 from taskselect.method.sweep.samples import random_filter_estimates, single_run_logits
 
 

@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 
 from taskselect.method.filters import NearestByDescriptor
+from taskselect.method.sweep.design import SweepDesign
 from taskselect.method.sweep.layout import Sizes
 from taskselect.method.sweep.overview import over_changes
-from taskselect.method.sweep.run import Design, sweep
+from taskselect.method.sweep.run import sweep
 from taskselect.method.sweep.significance import resampled_p_value
 from taskselect.method.sweep.summary import summarise
 from tests.method.synthetic import changes_of, synthetic_log
@@ -18,7 +19,7 @@ def rejection_rates(planted, logs):
     contrasts = []
     for seed in range(logs):
         log = synthetic_log(np.random.default_rng(seed), planted, changes=1, trials=0)
-        design = Design(changes_of(log), Sizes(lengths=[3], holdout_sizes=[1]), 500, seed=seed)
+        design = SweepDesign(changes_of(log), Sizes(lengths=[3], holdout_sizes=[1]), 500, seed=seed)
         contrasts.append(over_changes(sweep(log, FILTERS, design).contrasts))
     table = pd.concat(contrasts).set_index(["partition", "filter", "against"]).sort_index()
     return (table.filter(like="p_") <= LEVEL).groupby(level=[0, 1, 2]).mean()

@@ -4,20 +4,21 @@ import pytest
 
 from taskselect.errors import InputError
 from taskselect.logs.log import Log
-from taskselect.method.filters import builtin_filters
+from taskselect.method.builtin import builtin_filters
 from taskselect.method.filters.base import Filter, Selection
 from taskselect.method.improvement import Change, Scoring
 from taskselect.method.partitions import Partitions
+from taskselect.method.sweep.binding import bind_filters
 from taskselect.method.sweep.cell import Cell
-from taskselect.method.sweep.estimates import bind_filters
-from taskselect.method.sweep.layout import Sizes, lay_out
+from taskselect.method.sweep.design import SweepDesign
+from taskselect.method.sweep.layout import Sizes, lay_out, task_groups
 from taskselect.method.sweep.overview import (
     cautions,
     gains_over_random,
     levelled_losses,
     over_changes,
 )
-from taskselect.method.sweep.run import Design, sweep, task_groups
+from taskselect.method.sweep.run import sweep
 from tests.method import plain_loops
 from tests.method.synthetic import changes_of, synthetic_log
 
@@ -30,7 +31,7 @@ def filters(*names):
 
 def small_design(log, **sizes):
     sizes = {"lengths": [1, 3], "holdout_sizes": [2]} | sizes
-    return Design(changes_of(log), Sizes(**sizes), n_partitions=40)
+    return SweepDesign(changes_of(log), Sizes(**sizes), n_partitions=40)
 
 
 @pytest.fixture(scope="module")
@@ -123,7 +124,9 @@ def test_a_filter_that_chooses_a_holdout_task_is_refused(log):
 
 def test_a_plain_filter_gets_fewer_partitions_and_history_without_the_judged_setup(log):
     spy = Spy()
-    design = Design([Change("baseline", "change1")], Sizes(["shift"], "openml", 5, [2], [1]), 40)
+    design = SweepDesign(
+        [Change("baseline", "change1")], Sizes(["shift"], "openml", 5, [2], [1]), 40
+    )
     result = sweep(log, {"spy": spy}, design)
     assert result.fewer_partitions == {"spy": 3}
     assert set(result.losses.loc[result.losses["filter"] == "spy", "partitions"]) == {3}
@@ -136,7 +139,7 @@ def test_a_plain_filter_gets_fewer_partitions_and_history_without_the_judged_set
 
 def test_another_filter_or_change_moves_no_result(log):
     design = small_design(log)
-    alone = sweep(log, filters("n_rows"), Design(design.changes[:1], design.sizes, 40)).losses
+    alone = sweep(log, filters("n_rows"), SweepDesign(design.changes[:1], design.sizes, 40)).losses
     among = sweep(log, filters("all", "n_rows", "descriptors"), design).losses
     both = alone.dropna(subset="modified").merge(among, on=list(alone.columns[:7]))
     assert len(both) == 2 * 2 * 2
@@ -187,7 +190,7 @@ def test_sizes_that_only_unrun_tasks_could_supply_are_left_out(log):
 def test_a_gain_compares_two_filters_on_the_same_changes(log):
     with_trials, without = Change("baseline", "change0"), Change("change1", "change2")
     alone, both = (
-        sweep(log, filters("performance"), Design(changes, small_design(log).sizes, 40))
+        sweep(log, filters("performance"), SweepDesign(changes, small_design(log).sizes, 40))
         for changes in ([with_trials], [with_trials, without])
     )
     for table in ("losses", "contrasts"):
@@ -197,7 +200,7 @@ def test_a_gain_compares_two_filters_on_the_same_changes(log):
 
 def test_a_modified_setups_trials_never_stand_in_for_the_baselines(log):
     leaky = Log(log.tasks, log.runs, log.trials.assign(setup="change1"))
-    design = Design(changes_of(log), small_design(log).sizes, 5, trials_setup="change1")
+    design = SweepDesign(changes_of(log), small_design(log).sizes, 5, trials_setup="change1")
     result = sweep(leaky, filters("performance"), design)
     assert list(result.left_out) == ["the change from baseline to change1"]
     assert set(result.losses["modified"].dropna()) == {"change0", "change2"}
@@ -218,7 +221,7 @@ def test_a_failed_runs_test_quality_counts_for_nothing(log):
         sweep(
             Log(log.tasks, runs),
             filters("oracle"),
-            Design(changes_of(log), small_design(log).sizes, 5, Scoring(quality=column)),
+            SweepDesign(changes_of(log), small_design(log).sizes, 5, Scoring(quality=column)),
         ).losses
         for column in ("quality", "test_quality")
     ]
@@ -226,7 +229,9 @@ def test_a_failed_runs_test_quality_counts_for_nothing(log):
 
 
 def test_a_slow_filter_has_only_the_smallest_and_largest_holdout(log):
-    design = Design(changes_of(log)[:1], Sizes(["shift"], holdout_sizes=[1, 2, 3], lengths=[1]), 9)
+    design = SweepDesign(
+        changes_of(log)[:1], Sizes(["shift"], holdout_sizes=[1, 2, 3], lengths=[1]), 9
+    )
     sizes = sweep(log, {"spy": Spy()}, design).losses.groupby("filter")["holdout_size"].agg(set)
     assert sizes.to_dict() == {"random": {1, 2, 3}, "spy": {1, 3}}
 
@@ -234,7 +239,7 @@ def test_a_slow_filter_has_only_the_smallest_and_largest_holdout(log):
 def test_the_cost_and_the_gain_over_all_are_those_of_the_chosen_tasks(log):
     first = log.tasks.loc[log.tasks["group"] == "openml", "task"].min()
     timed = Log(log.tasks, log.runs.assign(seconds=np.where(log.runs["task"] == first, 3.0, 1.0)))
-    design = Design(changes_of(log), Sizes(["shift"], holdout_sizes=[2], lengths=[2]), 3)
+    design = SweepDesign(changes_of(log), Sizes(["shift"], holdout_sizes=[2], lengths=[2]), 3)
     losses = over_changes(sweep(timed, {"spy": Spy(), **filters("all")}, design).losses)
     spy, every = (losses.set_index("filter").loc[name] for name in ("spy", "all"))
     assert [spy["cost_share"], every["cost_share"]] == pytest.approx([(3 + 1) / (3 + 7), 1])
@@ -247,7 +252,7 @@ def test_few_repeats_are_pointed_out(log):
 
 
 def test_levelling_moves_only_a_filter_that_lacks_partitions(log):
-    design = Design(changes_of(log), Sizes(["random"], "openml", 5, [1], [5]), 40)
+    design = SweepDesign(changes_of(log), Sizes(["random"], "openml", 5, [1], [5]), 40)
     result = sweep(log, {"spy": Spy()}, design)  # at full length, both take every task
     plain, levelled = (
         table.groupby("filter")["excess_loss"].agg(list)

@@ -21,13 +21,13 @@ from taskselect.logs.importers.descriptors import (
 )
 from taskselect.logs.importers.imported import Account, Imported
 from taskselect.logs.importers.retries import ranked_attempts, without_attempts
-from taskselect.logs.importers.sources import Source, find_files
 from taskselect.logs.importers.values import Direction
 from taskselect.logs.log import LogInfo, TaskInfo
 from taskselect.logs.rows import name_row
 from taskselect.logs.schema import RUN_COLUMNS, RUNS, SLOT_COLUMNS
 from taskselect.tables import Sheet, is_table_file, read_sheet
 from taskselect.tables.cells import as_text, require_numbers
+from taskselect.tables.finding import Source, find_files
 from taskselect.tables.names import require_columns
 
 _REQUIRED = ("task", "framework", "fold", "result")

@@ -9,7 +9,6 @@ from taskselect.logs.columns import normal_names
 from taskselect.logs.importers.descriptors import Descriptors, read_descriptors
 from taskselect.logs.importers.imported import Account, Imported
 from taskselect.logs.importers.retries import ranked_attempts, without_attempts
-from taskselect.logs.importers.sources import Source, find_files
 from taskselect.logs.importers.table_layout import MEASURES, Layout
 from taskselect.logs.importers.values import Direction, as_seconds, repeat_numbers, sign_of
 from taskselect.logs.log import LogInfo, TaskInfo
@@ -17,6 +16,7 @@ from taskselect.logs.schema import RUNS, SLOT_COLUMNS
 from taskselect.logs.statuses import endings, plain_statuses
 from taskselect.tables import Sheet, is_table_file, read_sheet
 from taskselect.tables.cells import as_text, require_numbers
+from taskselect.tables.finding import Source, find_files
 from taskselect.tables.names import fold
 
 

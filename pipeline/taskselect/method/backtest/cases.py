@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from taskselect.logs.log import Log
+from taskselect.method.arrays import Floats
 from taskselect.method.backtest.scenarios import Scenario
-from taskselect.method.calibrated.covariance import Floats
 from taskselect.method.cost import has_run_times, task_costs
-from taskselect.method.evidence import Evidence, TaskView
+from taskselect.method.evidence import Evidence, TaskView, shows_modified_trials
 from taskselect.method.improvement import Change, Scoring, task_improvements
 from taskselect.method.partitions import Partitions
 
@@ -24,7 +24,7 @@ class Case:
     tasks: TaskView  # of both sides, for filters with array code
     partition: Partitions
     evidence: Evidence
-    costs: Floats | None  # each train task's share of the baseline's time on all of them
+    cost_shares: Floats | None  # each train task's, of the baseline's time on all of them
 
 
 @dataclass(frozen=True)
@@ -38,18 +38,20 @@ class Answers:
 
 class CaseMaker:
     def __init__(self, log: Log, scoring: Scoring, trials_setup: str | None) -> None:
-        self.log, self.scoring = log, scoring
+        self.log, self.scoring, self._trials_setup = log, scoring, trials_setup
         self._view = cache(lambda baseline: TaskView.of(log, baseline, trials_setup))
         self._improvements = cache(self._table)
 
     def cases(self, scenario: Scenario) -> Iterator[tuple[Case, Answers]]:
-        """A change with no pairing on one of the two sides cannot be judged, and is left out."""
+        """A change is left out if a side has no pairing, or if its trials would pass the wall."""
         names = pd.Index(self.log.task_names)
         held_out = names.isin(scenario.production)
         partition = Partitions(np.flatnonzero(~held_out)[None], np.flatnonzero(held_out)[None])
         earlier = frozenset(self.log.setups if scenario.history is None else scenario.history)
         alike: dict[tuple[str, frozenset[str]], list[Floats]] = {}
         for change in scenario.changes:
+            if shows_modified_trials(change, self._trials_setup):
+                continue
             table = self._improvements(change)
             if table[1, held_out].any() and table[1, ~held_out].any():
                 alike.setdefault((change.baseline, earlier - {change.modified}), []).append(table)

@@ -1,27 +1,27 @@
 """Any filter's weights on a case, at some lengths or within a share of the cost."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
 
 from taskselect.errors import InputError
 from taskselect.logs.log import Log
+from taskselect.method.arrays import Floats
 from taskselect.method.backtest.cases import Case
-from taskselect.method.calibrated import Calibrated
-from taskselect.method.calibrated.covariance import Floats
 from taskselect.method.filters import AllTasks, Oracle, RandomTasks
 from taskselect.method.filters.base import (
     Filter,
     FilterUnavailable,
-    Selection,
     Selector,
     weight_rows,
 )
+from taskselect.method.filters.oracle import array_selector
 from taskselect.method.partitions import Partitions
 
 _RANDOM_DRAWS = 200
-_LONGEST_WITHIN_COST = 100  # for a filter that has to be tried at every length
+_LONGEST_WITHIN_COST = 100  # array code tries every length at once
 
 
 class Contender:
@@ -45,11 +45,13 @@ class Contender:
                 )
             return weights
         assert isinstance(self.filter, Filter)  # the oracle always has a selector
-        return _weights(self.filter.select_lengths(case.evidence, lengths, rng), case)
+        with _blaming_the_filter():
+            selections = self.filter.select_lengths(case.evidence, lengths, rng)
+            return weight_rows(selections, case.evidence)[np.newaxis]
 
     def within_cost(self, case: Case, share: float, rng: np.random.Generator) -> Floats:
-        """A filter that knows nothing of cost is lengthened until one more task would not fit."""
-        if case.costs is None:
+        """`Filter.select_within`, by way of the filter's array code if it has any."""
+        if case.cost_shares is None:
             raise FilterUnavailable(
                 f"the runs of {case.baseline!r} have no recorded seconds; "
                 "add them, or give a length"
@@ -57,12 +59,14 @@ class Contender:
         limit = share * (1 + 1e-9)  # shares that add up to the limit may exceed it by rounding
         if isinstance(self.filter, AllTasks):
             return self.at_lengths(case, [1], rng)
-        if isinstance(self.filter, Calibrated):
-            costs = pd.Series(case.costs, case.evidence.train.names)
-            return _weights([self.filter.select_within(case.evidence, costs, limit, rng)], case)
-        longest = min((np.sort(case.costs).cumsum() <= limit).sum(), _LONGEST_WITHIN_COST)
+        if isinstance(self.filter, Filter) and not self._selector(case):
+            costs = pd.Series(case.cost_shares, case.evidence.train.names)
+            with _blaming_the_filter():
+                selection = self.filter.select_within(case.evidence, costs, limit, rng)
+                return weight_rows([selection], case.evidence)[np.newaxis]
+        longest = min((np.sort(case.cost_shares).cumsum() <= limit).sum(), _LONGEST_WITHIN_COST)
         weights = self.at_lengths(case, range(1, max(longest, 1) + 1), rng)
-        fitting = np.cumprod((weights != 0) @ case.costs <= limit, axis=1).sum(axis=1)
+        fitting = np.cumprod((weights != 0) @ case.cost_shares <= limit, axis=1).sum(axis=1)
         if not fitting.any():
             raise FilterUnavailable("not even its first task is within the cost; raise cost_share")
         chosen = weights[np.arange(len(weights)), fitting - 1]
@@ -71,10 +75,8 @@ class Contender:
     def _selector(self, case: Case) -> Selector | None:
         if case.baseline not in self._selectors:
             try:
-                self._selectors[case.baseline] = (
-                    self.filter.selector(self._log, case.evidence.scoring.quality)
-                    if isinstance(self.filter, Oracle)
-                    else self.filter.selector(case.tasks)
+                self._selectors[case.baseline] = array_selector(
+                    self.filter, self._log, case.tasks, case.evidence.scoring.quality
                 )
             except FilterUnavailable as error:
                 self._selectors[case.baseline] = error
@@ -84,8 +86,10 @@ class Contender:
         return found
 
 
-def _weights(selections: Sequence[Selection], case: Case) -> Floats:
+@contextmanager
+def _blaming_the_filter() -> Iterator[None]:
+    """One faulty filter must not cost the others' results."""
     try:
-        return weight_rows(selections, case.evidence)[np.newaxis]
-    except InputError as error:  # one faulty filter must not cost the others' results
+        yield
+    except InputError as error:
         raise FilterUnavailable(str(error)) from error

@@ -1,6 +1,6 @@
 """Each filter's verdict on each past change, beside what production then showed."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -11,32 +11,21 @@ from scipy.special import expit
 
 from taskselect.errors import InputError
 from taskselect.logs.log import Log
+from taskselect.method.arrays import Floats, Positions
 from taskselect.method.backtest.cases import Answers, Case, CaseMaker
 from taskselect.method.backtest.contender import Contender
+from taskselect.method.backtest.design import BacktestDesign
 from taskselect.method.backtest.scenarios import NO_SHIFT, Scenario
-from taskselect.method.calibrated.covariance import Floats, Rows
-from taskselect.method.calibrated.model import TaskModel
 from taskselect.method.filters import Oracle
 from taskselect.method.filters.base import Filter, FilterUnavailable, Selection
-from taskselect.method.improvement import Scoring
+from taskselect.method.improvement import weighted_logits
 from taskselect.method.loss import excess_loss
-from taskselect.method.uncertainty import ErrorModel, condense
+from taskselect.method.plan.error_model import ErrorModel, condense
+from taskselect.method.task_model.model import TaskModel
+from taskselect.method.verdict.judge import decide
 
-MAX_TASKS = 2_000
-_USUAL_LENGTHS = (2, 4, 8, 16)
 _DRAWS_WITH_INTERVAL = 3  # of a random filter; its loss and cost use every draw
 _NOT_RUN = "none of its tasks has a pairing; fill the log's gaps, or let it choose more tasks"
-
-
-@dataclass(frozen=True)
-class Design:
-    """Selections are limited by `cost_share` if it is set, and else by `lengths`."""
-
-    scoring: Scoring
-    lengths: tuple[int, ...] = ()
-    cost_share: float | None = None
-    trials_setup: str | None = None
-    seed: int = 0
 
 
 class Outcome(NamedTuple):
@@ -57,30 +46,11 @@ class Replay:
     left_out: dict[str, str]  # by filter, why it could not answer on some or all of them
 
 
-def check_size(log: Log) -> None:
-    if len(log.tasks) > MAX_TASKS:
-        raise InputError(
-            f"the log has {len(log.tasks):,} tasks, and a backtest takes up to {MAX_TASKS:,}; "
-            "give it a sample of them"
-        )
-
-
-def settle_lengths(
-    lengths: Sequence[int] | None, log: Log, scenarios: Sequence[Scenario]
-) -> tuple[int, ...]:
-    """The given lengths, checked, or the usual ones that every scenario can supply."""
-    most = len(log.tasks) - max(len(scenario.production) for scenario in scenarios)
-    if lengths is None:
-        return tuple(sorted({min(length, most) for length in _USUAL_LENGTHS}))
-    if not lengths or not all(1 <= length <= most for length in lengths):
-        raise InputError(
-            f"the lengths are {list(lengths)}; give 1 to {most}, a scenario's development tasks"
-        )
-    return tuple(sorted(set(lengths)))
-
-
 def replay(
-    log: Log, filters: Mapping[str, Filter | Oracle], scenarios: Iterable[Scenario], design: Design
+    log: Log,
+    filters: Mapping[str, Filter | Oracle],
+    scenarios: Iterable[Scenario],
+    design: BacktestDesign,
 ) -> Replay:
     maker = CaseMaker(log, design.scoring, design.trials_setup)
     contenders = {name: Contender(candidate, log) for name, candidate in filters.items()}
@@ -107,14 +77,15 @@ def replay(
         raise InputError(
             f"no filter could judge any change: {next(iter(left_out.values()))}"
             if left_out
-            else "no change has pairings on both sides of a scenario; check the log and pairing="
+            else "no change has pairings on both sides of a scenario; "
+            "check the log, pairing=, and that no change is to trials_setup"
         )
     columns = ["scenario", "shifted", "filter", "length", *Outcome._fields]
     return Replay(pd.DataFrame(rows, columns=columns), n_changes, left_out)
 
 
 def _choose(
-    contender: Contender, case: Case, design: Design, rng: np.random.Generator
+    contender: Contender, case: Case, design: BacktestDesign, rng: np.random.Generator
 ) -> dict[int | None, Floats]:
     """By length, the weights as (draws, train tasks)."""
     if design.cost_share is not None:
@@ -127,11 +98,11 @@ def _judge(weights: Floats, case: Case, answers: Answers, model: TaskModel) -> I
     """One outcome for each change on which some chosen task has a pairing."""
     weights = weights[~np.isnan(weights).any(axis=1)]
     chosen = weights != 0
-    costs = np.full(len(weights), np.nan) if case.costs is None else chosen @ case.costs
+    costs = np.full(len(weights), np.nan) if case.cost_shares is None else chosen @ case.cost_shares
     names = case.evidence.train.names
 
     @cache
-    def plan(draw: int) -> tuple[Rows, Selection, ErrorModel]:
+    def plan(draw: int) -> tuple[Positions, Selection, ErrorModel]:
         rows = np.flatnonzero(chosen[draw])
         selection = Selection(tuple(names[row] for row in rows), tuple(weights[draw, rows]))
         return rows, selection, condense(model, rows, selection)
@@ -139,19 +110,19 @@ def _judge(weights: Floats, case: Case, answers: Answers, model: TaskModel) -> I
     for logits, pairings, truth in zip(
         answers.logits, answers.pairings, answers.truth, strict=True
     ):
-        kept = weights @ (pairings > 0)
-        draws = np.flatnonzero(kept > 0)
+        draws = np.flatnonzero(weights @ (pairings > 0) > 0)
         if not draws.size:
             continue
-        estimates = (weights @ np.nan_to_num(logits) * weights.sum(axis=1))[draws] / kept[draws]
+        estimates = weighted_logits(weights[draws], logits[:, np.newaxis])[:, 0]
         intervals = [
-            errors.from_logits(
+            errors.estimate(
                 selection, logits[rows], pairings[rows], case.evidence.scoring.pairing
             ).interval
             for rows, selection, errors in map(plan, draws[:_DRAWS_WITH_INTERVAL])
         ]
         low, high = np.transpose(intervals)
-        ship, hold, actual = low > 0.5, high < 0.5, expit(truth)
+        decisions = np.array([decide(interval) for interval in intervals])
+        ship, hold, actual = decisions == "ship", decisions == "hold", expit(truth)
         yield Outcome(
             excess_loss=max(excess_loss(estimates, truth).mean(), 0.0),  # rounding can go below
             coverage=((low <= actual) & (actual <= high)).mean(),

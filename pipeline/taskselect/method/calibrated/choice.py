@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from taskselect.method.calibrated.covariance import Floats, Rows
-from taskselect.method.calibrated.model import TaskModel
+from taskselect.method.arrays import Floats, Positions
+from taskselect.method.task_model.model import TaskModel
 
 _LEAST_WEIGHT = 0.1  # as a share of an equal weight
 # Within a limit, a task's gain is divided by its cost to this power. At 1 the time goes on many
@@ -43,7 +43,7 @@ def best_first(
         free[task] = False
 
 
-def best_within(model: TaskModel, costs: Floats, limit: float) -> Rows:
+def best_within(model: TaskModel, costs: Floats, limit: float) -> Positions:
     """Tasks until the limit is spent or no other would help, and at least one."""
     rows: list[int] = []
     for task, helps in best_first(model, costs, limit):
@@ -53,7 +53,7 @@ def best_within(model: TaskModel, costs: Floats, limit: float) -> Rows:
     return np.array(rows)
 
 
-def best_weights(model: TaskModel, rows: Rows) -> Floats:
+def best_weights(model: TaskModel, rows: Positions) -> Floats:
     """Least squares, with weights held above 0: a win on a task never counts against a change."""
     chosen, link = model.blended.only(rows), model.blended.times(model.ideal_weights)[rows]
     least = _LEAST_WEIGHT / len(rows)

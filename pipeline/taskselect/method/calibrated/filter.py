@@ -6,11 +6,11 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from taskselect.method.arrays import Positions
 from taskselect.method.calibrated.choice import best_first, best_weights, best_within
-from taskselect.method.calibrated.covariance import Rows
-from taskselect.method.calibrated.model import TaskModel
 from taskselect.method.evidence import Evidence
 from taskselect.method.filters.base import Filter, FilterUnavailable, Selection, check_length
+from taskselect.method.task_model.model import TaskModel
 
 
 class Calibrated(Filter):
@@ -37,7 +37,7 @@ class Calibrated(Filter):
     def select_within(
         self, evidence: Evidence, costs: pd.Series, limit: float, rng: np.random.Generator
     ) -> Selection:
-        """Choose tasks whose `costs`, indexed by train task, add up to at most `limit`."""
+        """It prefers cheap tasks."""
         names = evidence.train.names
         prices = costs[names].to_numpy(float)
         if prices.min() > limit:
@@ -49,6 +49,6 @@ class Calibrated(Filter):
         return _selection(model, names, best_within(model, prices, limit))
 
 
-def _selection(model: TaskModel, names: list[str], rows: Rows) -> Selection:
+def _selection(model: TaskModel, names: list[str], rows: Positions) -> Selection:
     weights = best_weights(model, rows)
     return Selection(tuple(names[row] for row in rows), tuple(weights.tolist()), model.notes)

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from taskselect.method.arrays import Floats
 from taskselect.method.claims.contest import Contest
-from taskselect.method.claims.effects import Array, Untestable
+from taskselect.method.claims.effects import Untestable
 from taskselect.method.claims.shares import winning_families
 from taskselect.method.improvement import Change
-from taskselect.method.sweep.design import Design
-from taskselect.method.sweep.estimates import BoundFilter
-from taskselect.method.sweep.layout import Sizes, lay_out
-from taskselect.method.sweep.outcomes import Outcomes
-from taskselect.method.sweep.run import task_groups
+from taskselect.method.sweep.binding import BoundFilter
+from taskselect.method.sweep.changes import JudgedChanges
+from taskselect.method.sweep.design import SweepDesign
+from taskselect.method.sweep.layout import Sizes, lay_out, task_groups
 
 SIMILARITIES = ("n_rows", "n_features", "descriptors", "performance")
 FEWEST_TASKS = 5  # in a group, and on each side of a partition
@@ -25,9 +25,9 @@ _BUDGET_SETUP = "budget_5x"
 class Case:
     """Whatever the log cannot supply raises `Untestable`."""
 
-    outcomes: Outcomes
+    judged: JudgedChanges
     filters: Mapping[str, BoundFilter]
-    design: Design
+    design: SweepDesign
     _contests: dict[tuple[str, int], Contest] = field(default_factory=dict)
 
     def similarities(self, *needed: str, at_least: int = 1) -> list[str]:
@@ -45,7 +45,7 @@ class Case:
         self._require_a_change()
         design = self.design
         sizes = Sizes(train_group=design.sizes.train_group)
-        layouts = {one.kind: one for one in lay_out(task_groups(self.outcomes.log), sizes)[0]}
+        layouts = {one.kind: one for one in lay_out(task_groups(self.judged.log), sizes)[0]}
         layout = layouts.get(kind)
         if layout is None or min(layout.train_size, layout.holdout_sizes[-1]) < FEWEST_TASKS:
             few = f"it needs {FEWEST_TASKS} train tasks and {FEWEST_TASKS} holdout tasks with runs"
@@ -54,14 +54,14 @@ class Case:
             raise Untestable(f"it needs n_partitions={FEWEST_PARTITIONS} or more")
         size = layout.holdout_sizes[-1] if many else 1
         if (kind, size) not in self._contests:
-            logits = self.outcomes.logits
+            logits = self.judged.logits
             self._contests[kind, size] = Contest(self.filters, logits, layout, size, design)
         return self._contests[kind, size]
 
-    def families(self) -> tuple[Array, Array]:
+    def families(self) -> tuple[Floats, Floats]:
         """The winners of the first change's baseline, inside the train group and outside it."""
         self._require_a_change()
-        log, baseline = self.outcomes.log, self.outcomes.changes[0].baseline
+        log, baseline = self.judged.log, self.judged.changes[0].baseline
         shares = winning_families(log.runs[log.runs["setup"] == baseline])
         if shares.empty:
             raise Untestable("the log does not say which family won the baseline's runs")
@@ -73,17 +73,17 @@ class Case:
 
     def budget_change(self) -> Change:
         """The first change that only raises the budget."""
-        change = next(filter(self._raises_budget, self.outcomes.changes), None)
+        change = next(filter(self._raises_budget, self.judged.changes), None)
         if change is None:
             raise Untestable(f"no change is to {_BUDGET_SETUP}, or from NAME@SHORT to NAME@LONG")
-        if len(self.outcomes.by_change[change]) < FEWEST_TASKS:
+        if len(self.judged.by_change[change]) < FEWEST_TASKS:
             raise Untestable(f"it needs {FEWEST_TASKS} tasks with runs of {change.modified}")
         return change
 
     def _raises_budget(self, change: Change) -> bool:
         if change.modified == _BUDGET_SETUP:
             return change.baseline == "baseline"
-        runs = self.outcomes.log.runs
+        runs = self.judged.log.runs
         old, new = (name.rpartition("@")[0] for name in change)  # as imports name their setups
         if not old or old != new or "seconds" not in runs:
             return False
@@ -91,7 +91,7 @@ class Case:
         return bool(seconds[change.modified] > seconds[change.baseline])
 
     def _require_a_change(self) -> None:
-        if not self.outcomes.changes:
+        if not self.judged.changes:
             raise Untestable("the log has no change to judge")
 
     def _too_few_in_groups(self) -> str:

@@ -3,12 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-Array = NDArray[np.float64]
-
-_TAIL = 0.05
+from taskselect.method.arrays import Floats
+from taskselect.method.level import TAIL
 
 
 class Untestable(Exception):
@@ -26,10 +24,10 @@ class Effect:
 class Estimates:
     """Several estimates of one shape, which may depend on each other. NaN is unknown."""
 
-    value: Array
-    centre: Array  # of the interval
-    error: Array
-    degrees_of_freedom: Array
+    value: Floats
+    centre: Floats  # of the interval
+    error: Floats
+    degrees_of_freedom: Floats
 
     def smallest(self) -> Effect:
         return self._smallest_largest((-1, 1))
@@ -51,11 +49,11 @@ class Estimates:
             raise Untestable("the filters that it compares have no estimates for the same changes")
         rows = known.any(axis=1)
 
-        def extreme(values: Array) -> float:
+        def extreme(values: Floats) -> float:
             return float(np.where(known, values.reshape(shape), -np.inf).max(axis=1)[rows].min())
 
-        def reach(chances: int) -> Array:
-            return self.error * stdtrit(self.degrees_of_freedom, 1 - _TAIL / chances)
+        def reach(chances: int) -> Floats:
+            return self.error * stdtrit(self.degrees_of_freedom, 1 - TAIL / chances)
 
         return Effect(
             extreme(self.value),

@@ -14,25 +14,27 @@ from taskselect.method.filters import AllTasks, RandomTasks
 from taskselect.method.filters.base import Filter
 from taskselect.method.filters.oracle import Oracle
 from taskselect.method.improvement import Scoring
-from taskselect.method.sweep.design import Design
-from taskselect.method.sweep.estimates import BoundFilter, bind_filters
-from taskselect.method.sweep.outcomes import Outcomes
+from taskselect.method.sweep.binding import BoundFilter, bind_filters
+from taskselect.method.sweep.changes import JudgedChanges
+from taskselect.method.sweep.design import SweepDesign
 
 _COLUMNS = ["quality", "claim", "part", "value", "low", "high", "outcome", "reason"]
 
 
-def judge_claims(log: Log, filters: Mapping[str, Filter | Oracle], design: Design) -> pd.DataFrame:
+def judge_claims(
+    log: Log, filters: Mapping[str, Filter | Oracle], design: SweepDesign
+) -> pd.DataFrame:
     """A row per part, for `quality` and, where the log has it, `test_quality`.
 
     `outcome` is the part's, and `verdict` its claim's.
     """
-    outcomes = Outcomes.of(log, design)
+    outcomes = JudgedChanges.of(log, design)
     bound = _papers_filters(outcomes, filters, design)
     judged = {setup for change in outcomes.changes for setup in change}
     rows = []
     for quality in dict.fromkeys(["quality", Scoring.for_log(log, setups=judged).quality]):
         scored = replace(design, scoring=replace(design.scoring, quality=quality))
-        case = Case(Outcomes.of(log, scored), bound, scored)
+        case = Case(JudgedChanges.of(log, scored), bound, scored)
         rows += [
             {"quality": quality, "claim": part.claim, "part": name, **_tested(part, case)}
             for name, part in PARTS.items()
@@ -47,7 +49,7 @@ def verdicts(claims: pd.DataFrame) -> pd.DataFrame:
 
 
 def _papers_filters(
-    outcomes: Outcomes, filters: Mapping[str, Filter | Oracle], design: Design
+    outcomes: JudgedChanges, filters: Mapping[str, Filter | Oracle], design: SweepDesign
 ) -> dict[str, BoundFilter]:
     """None of them looks at a run's quality, so they serve both columns."""
     wanted = {name: filters[name] for name in SIMILARITIES if name in filters}

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from taskselect.method.arrays import mean_of_known
 from taskselect.method.claims.case import Case
 from taskselect.method.claims.effects import Effect, Untestable
 from taskselect.method.claims.shares import largest_gap, mean_share
-from taskselect.method.sweep.summary import mean_of_known
 
 
 def family_gap(case: Case) -> Effect:
@@ -13,11 +13,11 @@ def family_gap(case: Case) -> Effect:
 
 
 def budget_wins(case: Case) -> Effect:
-    return mean_share(case.outcomes.by_change[case.budget_change()]["fraction"].to_numpy())
+    return mean_share(case.judged.by_change[case.budget_change()]["fraction"].to_numpy())
 
 
 def worst_budget_loss(case: Case) -> Effect:
-    change = case.outcomes.changes.index(case.budget_change())
+    change = case.judged.changes.index(case.budget_change())
     contest = case.contest("random", many=True)
     losses = [contest.at(name, contest.short)[:, change] for name in case.filters]
     worst = contest.estimate(np.stack(losses, axis=1)).largest()
@@ -74,7 +74,7 @@ def price_of_few_tasks(case: Case) -> Effect:
 
 def price_of_one_filter(case: Case) -> Effect:
     names, contest = case.similarities(at_least=2), case.contest("random", many=False)
-    if len(case.outcomes.changes) < 2:
+    if len(case.judged.changes) < 2:
         raise Untestable("it needs two changes")
     losses = {name: contest.over_lengths(name) for name in names}
     behind = [

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from taskselect.method.claims.effects import Array, Effect, Estimates
+from taskselect.method.arrays import Floats
+from taskselect.method.claims.effects import Effect, Estimates
 
 
 def winning_families(runs: pd.DataFrame) -> pd.DataFrame:
@@ -14,12 +15,12 @@ def winning_families(runs: pd.DataFrame) -> pd.DataFrame:
     return shares[shares.mean().sort_values(ascending=False, kind="stable").index]
 
 
-def mean_share(shares: Array) -> Effect:
+def mean_share(shares: Floats) -> Effect:
     """Of one share per task."""
     return _within_0_and_1(_means(shares[:, np.newaxis]).largest())
 
 
-def largest_gap(first: Array, second: Array) -> Effect:
+def largest_gap(first: Floats, second: Floats) -> Effect:
     """The largest difference between two groups' mean shares. Each is (tasks, columns)."""
     one, other = _means(first), _means(second)
     error = np.hypot(one.error, other.error)
@@ -31,7 +32,7 @@ def largest_gap(first: Array, second: Array) -> Effect:
     return _within_0_and_1(gaps.largest())
 
 
-def _means(shares: Array) -> Estimates:
+def _means(shares: Floats) -> Estimates:
     """After Agresti and Caffo, the interval adds a task at 0 and one at 1.
 
     Otherwise a few tasks that happen to agree would give an interval of no width.

@@ -1,20 +1,23 @@
 """Algorithm 5: what every filter does."""
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 from taskselect.errors import InputError, list_names
+from taskselect.method.arrays import Floats
 from taskselect.method.evidence import Evidence, TaskView
 from taskselect.method.partitions import Partitions
 
 # (partitions, lengths, rng) -> the train tasks' weights, shaped (partitions, lengths, train size).
 # They are NaN for a partition on which the filter is unavailable.
-Selector = Callable[[Partitions, Sequence[int], np.random.Generator], NDArray[np.float64]]
+Selector = Callable[[Partitions, Sequence[int], np.random.Generator], Floats]
 
 
 class FilterUnavailable(InputError):
@@ -29,9 +32,20 @@ class Selection:
     weights: tuple[float, ...]
     notes: tuple[str, ...] = ()  # what the user should know about how they were chosen
 
+    def __post_init__(self) -> None:
+        if not self.tasks or len(self.tasks) != len(self.weights):
+            raise InputError("a selection needs at least one task, and one weight per task")
+        if len(set(self.tasks)) < len(self.tasks):
+            twice = [name for name, count in Counter(self.tasks).items() if count > 1]
+            raise InputError(
+                f"a selection lists each task once, and this repeats {list_names(twice)}"
+            )
+        if not all(map(math.isfinite, self.weights)) or not 0 < sum(self.weights) < math.inf:
+            raise InputError("a selection's weights must be finite, and add up to more than 0")
+
     @classmethod
     def equal(cls, tasks: Sequence[str]) -> "Selection":
-        return cls(tuple(tasks), (1 / len(tasks),) * len(tasks))
+        return cls(tuple(tasks), tuple(1 / len(tasks) for _ in tasks))
 
 
 class Filter(ABC):
@@ -44,9 +58,31 @@ class Filter(ABC):
 
     def select_lengths(
         self, evidence: Evidence, lengths: Sequence[int], rng: np.random.Generator
-    ) -> list[Selection]:
+    ) -> Iterable[Selection]:
         """One selection per length. Override it where the lengths can share work."""
-        return [self.select(evidence, length, rng) for length in lengths]
+        return (self.select(evidence, length, rng) for length in lengths)
+
+    def select_within(
+        self, evidence: Evidence, costs: pd.Series, limit: float, rng: np.random.Generator
+    ) -> Selection:
+        """Choose tasks whose `costs`, indexed by train task, add up to at most `limit`.
+
+        Unless a filter knows better, it is lengthened until one more task would not fit.
+        """
+        prices, fitting = costs.to_dict(), None
+        for selection in self.select_lengths(evidence, range(1, len(prices) + 1), rng):
+            check_selection(selection, evidence)
+            if (cost := sum(prices[task] for task in selection.tasks)) > limit:
+                break
+            fitting = selection
+            if len(selection.tasks) == len(prices):
+                break
+        if fitting is None:
+            raise FilterUnavailable(
+                f"the filter's shortest choice costs {cost / limit:.3g} times the limit; "
+                "raise the limit, or use filter=calibrated, which prefers cheap tasks"
+            )
+        return fitting
 
     def selector(self, tasks: TaskView) -> Selector | None:
         """Array code that gives `select`'s weights on many partitions of `tasks` at once."""
@@ -61,18 +97,19 @@ def check_length(length: int, evidence: Evidence) -> None:
 
 def check_selection(selection: object, evidence: Evidence) -> None:
     """The filter may be the user's own."""
-    if not isinstance(selection, Selection) or len(selection.tasks) != len(selection.weights):
-        raise InputError("a filter must return a Selection with one weight per task")
+    if not isinstance(selection, Selection):
+        raise InputError("a filter must return a Selection")
     if strangers := sorted(set(selection.tasks).difference(evidence.train.names)):
         raise InputError(
             f"a filter chose {list_names(strangers)}, but must choose among evidence.train.names"
         )
 
 
-def weight_rows(selections: Sequence[Selection], evidence: Evidence) -> NDArray[np.float64]:
+def weight_rows(selections: Iterable[Selection], evidence: Evidence) -> Floats:
     """Shaped (selections, train tasks), with 0 for a task that was not chosen."""
+    chosen = []
     for selection in selections:
         check_selection(selection, evidence)
-    chosen = [dict(zip(one.tasks, one.weights, strict=True)) for one in selections]
+        chosen.append(dict(zip(selection.tasks, selection.weights, strict=True)))
     names = evidence.train.names
     return np.array([[weights.get(task, 0.0) for task in names] for weights in chosen])

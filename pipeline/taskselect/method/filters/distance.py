@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from taskselect.method.arrays import Floats
 from taskselect.method.descriptors import (
     distances,
     shared_descriptors,
@@ -26,7 +26,7 @@ class NearestByDescriptor(SimilarityFilter):
         self.descriptor = descriptor
         self.log_scale = log_scale
 
-    def similarities(self, train: TaskView, holdout: TaskView) -> NDArray[np.float64]:
+    def similarities(self, train: TaskView, holdout: TaskView) -> Floats:
         if self.descriptor not in shared_descriptors(train.descriptors, holdout.descriptors):
             raise FilterUnavailable(
                 f"this filter needs the descriptor {self.descriptor!r} on both sides;"
@@ -34,7 +34,7 @@ class NearestByDescriptor(SimilarityFilter):
             )
         return -np.abs(self._values(holdout)[:, np.newaxis] - self._values(train))
 
-    def _values(self, tasks: TaskView) -> NDArray[np.float64]:
+    def _values(self, tasks: TaskView) -> Floats:
         values = tasks.descriptors[self.descriptor].to_numpy()
         return np.log1p(values) if self.log_scale else values
 
@@ -42,7 +42,7 @@ class NearestByDescriptor(SimilarityFilter):
 class NearestByAllDescriptors(SimilarityFilter):
     """By every descriptor that both sides have, standardised over the two sides together."""
 
-    def similarities(self, train: TaskView, holdout: TaskView) -> NDArray[np.float64]:
+    def similarities(self, train: TaskView, holdout: TaskView) -> Floats:
         return _nearness(_values(train, holdout), len(train.descriptors))
 
     def selector(self, tasks: TaskView) -> Selector:
@@ -50,7 +50,7 @@ class NearestByAllDescriptors(SimilarityFilter):
 
         def weights(
             partitions: Partitions, lengths: Sequence[int], rng: np.random.Generator
-        ) -> NDArray[np.float64]:
+        ) -> Floats:
             both_sides = values.T.take(np.hstack([partitions.train, partitions.holdout]).T, axis=1)
             return vote_weights(
                 _nearness(both_sides.swapaxes(0, 1), partitions.train.shape[1]), lengths
@@ -59,7 +59,7 @@ class NearestByAllDescriptors(SimilarityFilter):
         return weights
 
 
-def _values(train: TaskView, holdout: TaskView) -> NDArray[np.float64]:
+def _values(train: TaskView, holdout: TaskView) -> Floats:
     names = shared_descriptors(train.descriptors, holdout.descriptors)
     if not names:
         raise FilterUnavailable(
@@ -70,7 +70,7 @@ def _values(train: TaskView, holdout: TaskView) -> NDArray[np.float64]:
     return with_log_counts(together).to_numpy()
 
 
-def _nearness(values: NDArray[np.float64], train_size: int) -> NDArray[np.float64]:
+def _nearness(values: Floats, train_size: int) -> Floats:
     """(tasks, descriptors, ...), train tasks first -> (holdout, train, ...)."""
     scores = standard_scores(values, train_size)
     undescribed = np.isnan(values).all(axis=1, keepdims=True)

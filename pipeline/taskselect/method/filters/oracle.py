@@ -2,6 +2,7 @@
 
 from taskselect.errors import InputError
 from taskselect.logs.log import Log
+from taskselect.method.evidence import TaskView
 from taskselect.method.filters.base import Filter, FilterUnavailable, Selector
 from taskselect.method.filters.similarity import matrix_selector
 
@@ -12,7 +13,7 @@ class Oracle:
     It reads the holdout tasks' modified runs, so it is not a `Filter`, which cannot.
     """
 
-    def selector(self, log: Log, quality: str) -> Selector:
+    def selector_from_log(self, log: Log, quality: str) -> Selector:
         finished = log.runs.dropna(subset="quality")
         means = finished.groupby(["setup", "task"])[quality].mean().unstack()
         correlations = means.reindex(columns=log.task_names).corr().round(12)
@@ -28,3 +29,12 @@ def refuse_oracle(candidate: Filter | Oracle) -> Filter:
             " choose another filter"
         )
     return candidate
+
+
+def array_selector(
+    candidate: Filter | Oracle, log: Log, tasks: TaskView, quality: str
+) -> Selector | None:
+    """The oracle is shown the whole log, and a filter only `tasks`."""
+    if isinstance(candidate, Oracle):
+        return candidate.selector_from_log(log, quality)
+    return candidate.selector(tasks)

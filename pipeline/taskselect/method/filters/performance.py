@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from taskselect.errors import unknown_name
+from taskselect.method.arrays import Floats
 from taskselect.method.evidence import TaskView
 from taskselect.method.filters.base import FilterUnavailable
 from taskselect.method.filters.similarity import SimilarityFilter
@@ -29,7 +29,7 @@ class NearestByPerformance(SimilarityFilter):
         self.correlation = correlation
         self.surrogates: dict[str, Surrogate | None] = {}  # by the digest of their trials
 
-    def similarities(self, train: TaskView, holdout: TaskView) -> NDArray[np.float64]:
+    def similarities(self, train: TaskView, holdout: TaskView) -> Floats:
         tried = complete_trials(holdout.baseline_trials)
         points = configurations(tried)
         similarities = pd.DataFrame(np.nan, holdout.names, train.names)
@@ -60,7 +60,7 @@ class NearestByPerformance(SimilarityFilter):
                 predicted[task] = surrogate.predict(distinct)[point]
         return pd.DataFrame(predicted)
 
-    def _correlations(self, predicted: pd.DataFrame, actual: pd.Series) -> NDArray[np.float64]:
+    def _correlations(self, predicted: pd.DataFrame, actual: pd.Series) -> Floats:
         columns = pd.DataFrame(np.column_stack([actual, predicted]))
         values = (columns.rank() if self.correlation == "spearman" else columns).to_numpy()
         centred = values - values.mean(axis=0)

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
+from taskselect.method.arrays import Floats, mean_of_known
 from taskselect.method.loss import log_loss
 from taskselect.method.sweep import significance
-from taskselect.method.sweep.estimates import BoundFilter, joined, mean_logits
+from taskselect.method.sweep.binding import BoundFilter
+from taskselect.method.sweep.estimates import mean_logits
 from taskselect.method.sweep.layout import KINDS, Layout
-from taskselect.method.sweep.summary import Summary, mean_of_known, summarise, with_mean
+from taskselect.method.sweep.summary import Summary, summarise, with_mean
 
-Array = NDArray[np.float64]
-Columns = dict[str, Array]
+Columns = dict[str, Floats]
 
 REFERENCE = "random"
 _RESAMPLES_FOR_BANDS = 30
@@ -32,7 +32,7 @@ class Cell:
     def __init__(
         self,
         filters: Mapping[str, BoundFilter],
-        logits: Array,
+        logits: Floats,
         layout: Layout,
         holdout_size: int,
         n_partitions: int,
@@ -52,7 +52,7 @@ class Cell:
         resampled = layout.pools.draw_resampled(
             self._resamples, _PARTITIONS_PER_RESAMPLE, sizes, resample_rng
         )
-        both = joined(self.partitions, resampled)
+        both = self.partitions.followed_by(resampled)
         holdout = mean_logits(logits, both.holdout)
         self._floor = log_loss(holdout, holdout)
         self._all_tasks = log_loss(mean_logits(logits, both.train), holdout)
@@ -68,7 +68,7 @@ class Cell:
                 )
             self._losses[name] = log_loss(filtered, holdout)
 
-    def losses(self, costs: Array) -> Iterator[tuple[str, Columns]]:
+    def losses(self, costs: Floats) -> Iterator[tuple[str, Columns]]:
         """Per filter, (lengths, changes + 1) arrays: Algorithm 3, its gains, and the cost."""
         for name, losses in self._losses.items():
             measures = {
@@ -100,7 +100,7 @@ class Cell:
             }
             yield name, other, columns
 
-    def _cost_share(self, name: str, costs: Array) -> Array:
+    def _cost_share(self, name: str, costs: Floats) -> Floats:
         if np.isnan(costs).all():
             return np.array(np.nan)
         shares = self._choices[name].cost_shares(costs)[: self._count]
@@ -124,6 +124,6 @@ class Cell:
             for name in losses
         }
 
-    def _summary(self, by_change: Array) -> Summary:
+    def _summary(self, by_change: Floats) -> Summary:
         """Subtract before this: two filters need not have estimates for the same changes."""
         return summarise(with_mean(by_change), self._count, self._resamples)

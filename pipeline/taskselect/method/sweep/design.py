@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from taskselect.errors import InputError
+from taskselect.errors import InputError, require_at_least
 from taskselect.method.improvement import Change, Scoring
 from taskselect.method.sweep.layout import Sizes
 
@@ -11,7 +11,7 @@ MOST_PARTITIONS = 20_000
 
 
 @dataclass(frozen=True)
-class Design:
+class SweepDesign:
     changes: Sequence[Change]
     sizes: Sizes = field(default_factory=Sizes)
     n_partitions: int = 1000
@@ -20,7 +20,6 @@ class Design:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.seed < 0:
-            raise InputError(f"seed is {self.seed}; give 0 or more")
+        require_at_least("seed", self.seed, 0)
         if not 1 <= self.n_partitions <= MOST_PARTITIONS:
             raise InputError(f"n_partitions is {self.n_partitions}; give 1 to {MOST_PARTITIONS:,}")

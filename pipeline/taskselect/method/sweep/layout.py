@@ -8,6 +8,7 @@ from numbers import Integral
 import numpy as np
 
 from taskselect.errors import InputError, unknown_name
+from taskselect.logs.log import Log
 from taskselect.method.partitions import Pools
 
 KINDS = ("random", "shift")
@@ -127,3 +128,8 @@ def _layout(kind: str, pools: Pools, sizes: Sizes) -> Layout:
         )
     lengths = sorted({*(sizes.lengths or range(1, train_size + 1))})
     return Layout(kind, pools, train_size, [size for size in wanted if size <= most], lengths)
+
+
+def task_groups(log: Log) -> list[str | None]:
+    groups = log.tasks.get("group", [None] * len(log.tasks))
+    return [group if isinstance(group, str) else None for group in groups]

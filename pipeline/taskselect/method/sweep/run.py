@@ -13,42 +13,40 @@ from taskselect.method.filters import RandomTasks
 from taskselect.method.filters.base import Filter
 from taskselect.method.filters.oracle import Oracle
 from taskselect.method.improvement import Change
+from taskselect.method.sweep.binding import bind_filters
 from taskselect.method.sweep.cell import REFERENCE, Cell, Columns
-from taskselect.method.sweep.design import Design
-from taskselect.method.sweep.estimates import bind_filters
-from taskselect.method.sweep.layout import lay_out
-from taskselect.method.sweep.outcomes import Outcomes
+from taskselect.method.sweep.changes import JudgedChanges
+from taskselect.method.sweep.design import SweepDesign
+from taskselect.method.sweep.layout import lay_out, task_groups
 
 
 @dataclass(frozen=True)
 class Sweep:
     """In `losses` and `contrasts`, rows that name no change are means over the changes."""
 
-    design: Design
+    design: SweepDesign
     improvements: pd.DataFrame  # per change and task
     losses: pd.DataFrame  # per partition kind, holdout size, filter, length and change
     contrasts: pd.DataFrame  # per pair of filters, at the smallest and largest holdout size
     left_out: dict[str, str]  # what the log cannot support, and why
-    fewer_partitions: dict[
-        str, int
-    ]  # filters that are too slow for all of them, and for every size
+    fewer_partitions: dict[str, int]  # of filters too slow for all of them, and for every size
 
 
 def sweep(
     log: Log,
     filters: Mapping[str, Filter | Oracle],
-    design: Design,
+    design: SweepDesign,
     progress: Callable[[list[Any]], Iterable[Any]] = iter,
 ) -> Sweep:
     layouts, left_out = lay_out(task_groups(log), design.sizes)
-    outcomes = Outcomes.of(log, design)
-    if len(outcomes.log.tasks) < len(log.tasks):
+    judged = JudgedChanges.of(log, design)
+    if len(judged.log.tasks) < len(log.tasks):
         try:
-            layouts, left_out = lay_out(task_groups(outcomes.log), design.sizes)
+            layouts, left_out = lay_out(task_groups(judged.log), design.sizes)
         except InputError as error:  # a batch that was cut short still gets its report
             layouts, left_out = [], {"the partitions": f"of the tasks with runs, {error}"}
-    left_out |= outcomes.left_out
-    log, changes, logits = outcomes.log, outcomes.changes, outcomes.logits
+    left_out |= judged.left_out
+    log, changes, logits = judged.log, judged.changes, judged.logits
     if not design.changes:
         left_out["the sweep"] = "there is no change to judge; give changes=[[old,new]]"
     if not changes:
@@ -68,7 +66,7 @@ def sweep(
 
     names = np.array([*changes, (None, None)], dtype=object)
     change_keys = {"baseline": names[:, 0], "modified": names[:, 1]}
-    losses, contrasts, costs = [], [], outcomes.costs
+    losses, contrasts, costs = [], [], judged.costs
     for layout, size in progress([(one, size) for one in layouts for size in one.holdout_sizes]):
         tested = size in layout.tested_sizes
         cell = Cell(
@@ -84,13 +82,8 @@ def sweep(
     tables = _table(losses), _table(contrasts)
     for name in sorted(set(bound) - set(tables[0].get("filter", bound))):
         unavailable[f"the filter {name}"] = "it could choose on none of the partitions"
-    improvements = pd.concat(outcomes.by_change, names=[*Change._fields, "task"]).reset_index()
+    improvements = pd.concat(judged.by_change, names=[*Change._fields, "task"]).reset_index()
     return Sweep(design, improvements, *tables, left_out | unavailable, fewer)
-
-
-def task_groups(log: Log) -> list[str | None]:
-    groups = log.tasks.get("group", [None] * len(log.tasks))
-    return [group if isinstance(group, str) else None for group in groups]
 
 
 def _rows(**columns: Any) -> Columns:

@@ -4,16 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from scipy.special import expit
 
 from taskselect.logs.log import Log
+from taskselect.method.arrays import Floats, mean_of_known
 from taskselect.method.improvement import Change, Scoring, task_improvements
-from taskselect.method.sweep.layout import Layout, lay_out
-from taskselect.method.sweep.run import Sweep, task_groups
-from taskselect.method.sweep.summary import mean_of_known
-
-Array = NDArray[np.float64]
+from taskselect.method.sweep.layout import Layout, lay_out, task_groups
+from taskselect.method.sweep.run import Sweep
 
 
 def task_logits(sweep: Sweep) -> pd.DataFrame:
@@ -31,7 +28,7 @@ def swept_layouts(log: Log, sweep: Sweep) -> dict[str, Layout]:
 
 
 def random_filter_estimates(
-    logits: Array, layout: Layout, sizes: tuple[int, int], count: int, rng: np.random.Generator
+    logits: Floats, layout: Layout, sizes: tuple[int, int], count: int, rng: np.random.Generator
 ) -> pd.DataFrame:
     """One change's probability on the `filtered` and `holdout` tasks of `count` partitions.
 
@@ -45,7 +42,7 @@ def random_filter_estimates(
 
 
 def spread_by_tasks(
-    logits: Array, sizes: Sequence[int], count: int, rng: np.random.Generator
+    logits: Floats, sizes: Sequence[int], count: int, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Quantiles of one change's probability on so many tasks, drawn with replacement.
 
@@ -61,7 +58,7 @@ def spread_by_tasks(
 
 def single_run_logits(
     runs: pd.DataFrame, change: Change, scoring: Scoring, versions: int, rng: np.random.Generator
-) -> Array:
+) -> Floats:
     """(versions, tasks with a pairing): the logits if each task had one run of each setup."""
     runs = runs[runs["setup"].isin(change)]
     if scoring.pairing == "matched":  # one fold that both setups have

@@ -3,25 +3,25 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtr
 
+from taskselect.method.arrays import Floats, Positions, mean_of_known
+from taskselect.method.improvement import weighted_logits
 from taskselect.method.loss import log_loss
-from taskselect.method.partitions import Partitions, Positions
-from taskselect.method.sweep.estimates import BoundFilter, mean_logits, weighted_logits
-from taskselect.method.sweep.summary import Summary, mean_of_known
-
-Array = NDArray[np.float64]
+from taskselect.method.partitions import Partitions
+from taskselect.method.sweep.binding import BoundFilter
+from taskselect.method.sweep.estimates import mean_logits
+from taskselect.method.sweep.summary import Summary
 
 _NO_DIFFERENCE = 1e-12  # rounding error, as when two filters take every task
 
 
-def paired_p_value(difference: Summary) -> Array:
+def paired_p_value(difference: Summary) -> Floats:
     """The paper's test, two-sided. It finds anything significant, given enough partitions."""
     return _t_test(difference.mean, difference.partition_error, difference.count - 1)
 
 
-def resampled_p_value(difference: Summary) -> Array:
+def resampled_p_value(difference: Summary) -> Floats:
     """Two-sided, from bootstrap samples of the tasks on which the filters select again.
 
     Among hundreds of tasks the error is tiny but ill known, and its ceiling then says more.
@@ -34,12 +34,12 @@ def resampled_p_value(difference: Summary) -> Array:
 
 def permuted_losses(
     bound: BoundFilter,
-    logits: Array,
+    logits: Floats,
     partitions: Partitions,
     lengths: Sequence[int],
     orders: Positions,
     seed: int,
-) -> Array:
+) -> Floats:
     """(partitions, 1 + orders, changes): the loss over lengths, as it is and under each order.
 
     Moving the logits among the tasks is the same as moving the similarities, and needs no new
@@ -56,13 +56,13 @@ def permuted_losses(
     return losses
 
 
-def permutation_p_value(gains: Array) -> Array:
+def permutation_p_value(gains: Floats) -> Floats:
     """One-sided. `gains` is (1 + permutations, ...), with the real gain over random first."""
     as_large = (gains >= gains[0] - _NO_DIFFERENCE).sum(axis=0)
     return np.where(np.isnan(gains[0]), np.nan, as_large / len(gains))
 
 
-def _t_test(mean: Array, error: Array, degrees_of_freedom: Array) -> Array:
+def _t_test(mean: Floats, error: Floats, degrees_of_freedom: Floats) -> Floats:
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = np.where(np.abs(mean) < _NO_DIFFERENCE, 0.0, np.abs(mean) / error)
     return 2 * stdtr(degrees_of_freedom, -statistic)

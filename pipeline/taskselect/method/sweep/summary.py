@@ -7,23 +7,22 @@ doubt about other tasks does not. That doubt is the spread over bootstrap sample
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from taskselect.method.arrays import Floats, mean_of_known
 
 
 @dataclass(frozen=True)
 class Summary:
-    count: Array
-    mean: Array
-    partition_error: Array  # the standard error if partitions were independent
-    error: Array  # that, and the choice of tasks where there are resamples
-    degrees_of_freedom: Array  # of `error`; NaN without resamples
-    error_ceiling: Array  # `error` with the resamples' own noise left in
-    resamples: Array
+    count: Floats
+    mean: Floats
+    partition_error: Floats  # the standard error if partitions were independent
+    error: Floats  # that, and the choice of tasks where there are resamples
+    degrees_of_freedom: Floats  # of `error`; NaN without resamples
+    error_ceiling: Floats  # `error` with the resamples' own noise left in
+    resamples: Floats
 
 
-def summarise(values: Array, count: int, resamples: int) -> Summary:
+def summarise(values: Floats, count: int, resamples: int) -> Summary:
     """`values` is (partitions, ...): `count` of the real tasks, then the resamples' in a row."""
     resampled = values[count:].reshape(resamples, -1, *values.shape[1:]).swapaxes(0, 1)
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -39,23 +38,12 @@ def summarise(values: Array, count: int, resamples: int) -> Summary:
     return Summary(known, mean, *errors, np.maximum(freedom, 1.0), np.sqrt(noise + spread), usable)
 
 
-def mean_of_known(values: Array, axis: int) -> Array:
-    """`np.nanmean`, quicker, and silent where nothing is known."""
-    values = np.moveaxis(values, axis, -1)
-    ones = np.ones(values.shape[-1])
-    unknown = np.isnan(values)
-    if not unknown.any():
-        return values @ ones / len(ones)
-    with np.errstate(invalid="ignore"):
-        return np.where(unknown, 0.0, values) @ ones / (~unknown @ ones)
-
-
-def with_mean(by_change: Array) -> Array:
+def with_mean(by_change: Floats) -> Floats:
     """The last axis, followed by its mean."""
     return np.concatenate([by_change, mean_of_known(by_change, -1)[..., np.newaxis]], axis=-1)
 
 
-def _moments(values: Array) -> tuple[Array, Array, Array]:
+def _moments(values: Floats) -> tuple[Floats, Floats, Floats]:
     """The count, mean and sample variance of what is not NaN, along the first axis."""
     total = values.sum(axis=0)
     count = np.full(total.shape, float(len(values)))

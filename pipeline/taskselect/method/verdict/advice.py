@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from taskselect.method.uncertainty import Estimate
+from taskselect.method.plan.error_model import Estimate
 from taskselect.method.verdict.comparison import repeats
 from taskselect.method.verdict.interval import FEWEST_DECIDING_TASKS
 

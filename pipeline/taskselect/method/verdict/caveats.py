@@ -9,7 +9,7 @@ import pandas as pd
 from taskselect.errors import list_names
 from taskselect.logs.log import Log
 from taskselect.method.improvement import Change, Scoring
-from taskselect.method.plan import Plan
+from taskselect.method.plan.plan import Plan
 
 
 def table_caveats(table: pd.DataFrame, log: Log, margin: float) -> Iterator[str]:

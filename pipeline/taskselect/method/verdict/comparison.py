@@ -1,11 +1,9 @@
 """The per-task table of a verdict."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from taskselect.method.improvement import Change, Scoring, task_improvements
+from taskselect.method.improvement import Change, Scoring, task_improvements, task_tally
 
 
 def compare_tasks(
@@ -41,11 +39,8 @@ def compare_tasks(
 
 def tied_shares(runs: pd.DataFrame, change: Change, scoring: Scoring, margin: float) -> pd.Series:
     """Each task's share of pairings that are ties."""
-    half, strict = (
-        task_improvements(runs, change, replace(scoring, ties=ties), margin)["fraction"]
-        for ties in ("half", "strict")
-    )
-    return 2 * (half - strict)
+    tasks, counts = task_tally(runs, change, scoring, margin)
+    return (pd.Series(counts.ties, tasks) / counts.pairings).dropna()
 
 
 def repeats(table: pd.DataFrame) -> pd.Series:

@@ -6,12 +6,13 @@ task is a plain win or loss, it is the exact interval of Clopper and Pearson.
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import betaincinv, expit, stdtrit
 
+from taskselect.method.arrays import Floats
 from taskselect.method.improvement import clipped_logit
+from taskselect.method.level import TAIL
 
-_TAIL = 0.05
 # Four tasks all favour a change that does nothing once in 16 times, which is more than the tail.
 FEWEST_DECIDING_TASKS = 5
 
@@ -28,7 +29,7 @@ def population_interval(
     return float(expit(low)), float(expit(high))
 
 
-def _lower_end(logits: NDArray[np.float64], noise: float, limit: float) -> float:
+def _lower_end(logits: Floats, noise: float, limit: float) -> float:
     logits = np.sort(logits)  # so that not even rounding depends on the tasks' names
     opposite = -np.sqrt(np.mean(logits**2))
     dissenter = max(min(opposite, logits.mean() - noise), -limit)
@@ -36,7 +37,7 @@ def _lower_end(logits: NDArray[np.float64], noise: float, limit: float) -> float
     return max(end, -limit)
 
 
-def _bootstrap_end(values: NDArray[np.float64]) -> float:
+def _bootstrap_end(values: Floats) -> float:
     """The mean under flat Dirichlet weights, as the beta distribution of equal moments."""
     lowest, width = values.min(), np.ptp(values)
     if width < 1e-9:
@@ -44,11 +45,11 @@ def _bootstrap_end(values: NDArray[np.float64]) -> float:
     unit = (values - lowest) / width
     mean, variance = unit.mean(), unit.var() / (len(unit) + 1)
     size = mean * (1 - mean) / variance - 1
-    return float(lowest + width * betaincinv(mean * size, (1 - mean) * size, _TAIL))
+    return float(lowest + width * betaincinv(mean * size, (1 - mean) * size, TAIL))
 
 
-def _student_end(logits: NDArray[np.float64]) -> float:
+def _student_end(logits: Floats) -> float:
     n = len(logits)
     if n == 1:
         return -np.inf
-    return float(logits.mean() + stdtrit(n - 1, _TAIL) * logits.std(ddof=1) / np.sqrt(n))
+    return float(logits.mean() + stdtrit(n - 1, TAIL) * logits.std(ddof=1) / np.sqrt(n))

@@ -9,8 +9,8 @@ import pandas as pd
 from taskselect.errors import InputError, list_names
 from taskselect.logs.log import Log
 from taskselect.method.improvement import Change, Scoring, improvement_probability
-from taskselect.method.plan import Plan, selection_of
-from taskselect.method.uncertainty import Estimate
+from taskselect.method.plan.error_model import Estimate
+from taskselect.method.plan.plan import Plan
 from taskselect.method.verdict.advice import Need, advise
 from taskselect.method.verdict.caveats import (
     left_out_caveats,
@@ -135,7 +135,9 @@ def _on_planned_tasks(
     table: pd.DataFrame, plan: Plan, change: Change, scoring: Scoring
 ) -> _Finding:
     is_planned = table.index.isin(plan.task_names)
-    estimate = plan.error_model.estimate(selection_of(plan), table[is_planned], scoring)
+    planned = table.reindex(plan.task_names)
+    logits, pairings = planned["logit"].to_numpy(), planned["pairings"].fillna(0).to_numpy(int)
+    estimate = plan.error_model.estimate(plan.selection, logits, pairings, scoring.pairing)
     return _Finding(
         estimate.p_improve,
         estimate.interval,

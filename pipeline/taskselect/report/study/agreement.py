@@ -9,11 +9,13 @@ from matplotlib.axes import Axes
 from taskselect.errors import counted
 from taskselect.logs.log import Log
 from taskselect.method.improvement import Change
+from taskselect.method.level import BOUNDS
 from taskselect.method.sweep import samples
 from taskselect.method.sweep.layout import Layout
 from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import drawing, rows
-from taskselect.report.study.drawing import KIND_WORDS, Drawing, change_words
+from taskselect.report.study.drawing import Drawing
+from taskselect.report.study.words import KIND_WORDS, change_words
 from taskselect.report.style import BLACK, INDIGO, ROSE
 
 _PARTITIONS = 300
@@ -30,7 +32,7 @@ def draw_agreement(log: Log, sweep: Sweep) -> Drawing:
     telling, helpful = drawn.telling_change(), rows.most_helpful(sweep)
     cases = [(KIND_WORDS[kind], kind, telling) for kind in drawn.layouts]
     cases.append(("Most helpful change", cases[-1][1], helpful))
-    length = rows.spread(drawn.common("lengths"))[:2][-1]
+    length = rows.three_of(drawn.common("lengths"))[:2][-1]
     holdout_size = max(drawn.common("holdout_sizes"))
     figure, (grid,) = drawing.panels(1, len(cases), 2.45, sharex=True, sharey=True)
     changes = list(rows.probabilities(sweep))
@@ -56,7 +58,7 @@ def draw_agreement(log: Log, sweep: Sweep) -> Drawing:
 def draw_agreement_by_size(log: Log, sweep: Sweep) -> Drawing:
     drawn = _Samples(log, sweep)
     change = drawn.telling_change()
-    lengths, sizes = (rows.spread(drawn.common(name)) for name in ("lengths", "holdout_sizes"))
+    lengths, sizes = (rows.three_of(drawn.common(name)) for name in ("lengths", "holdout_sizes"))
     height = 0.9 + 1.35 * len(lengths)
     figure, grid = drawing.panels(len(lengths), len(sizes), height, sharex=True, sharey=True)
     tables = {}
@@ -88,7 +90,7 @@ def draw_agreement_by_size(log: Log, sweep: Sweep) -> Drawing:
 
 class _Samples:
     def __init__(self, log: Log, sweep: Sweep) -> None:
-        rows.all_losses(sweep)
+        rows.require_losses(sweep)
         self.layouts: dict[str, Layout] = samples.swept_layouts(log, sweep)
         self._logits = samples.task_logits(sweep)
         self._rng = np.random.default_rng(sweep.design.seed)
@@ -119,8 +121,8 @@ def _scatter(axes: Axes, table: pd.DataFrame, kind: str, alpha: float) -> None:
     axes.plot([0, 1], [0, 1], color=BLACK, linewidth=0.8)
     colour, x, y = _COLOURS[kind], table["holdout"], table["filtered"]
     axes.plot(x, y, "o", color=colour, markersize=2.4, markeredgewidth=0, alpha=alpha)
-    axes.plot(x.quantile([0.05, 0.95]), [y.mean()] * 2, color=colour, linewidth=1.8, zorder=3)
-    axes.plot([x.mean()] * 2, y.quantile([0.05, 0.95]), color=colour, linewidth=1.8, zorder=3)
+    axes.plot(x.quantile(BOUNDS), [y.mean()] * 2, color=colour, linewidth=1.8, zorder=3)
+    axes.plot([x.mean()] * 2, y.quantile(BOUNDS), color=colour, linewidth=1.8, zorder=3)
     axes.plot(x.mean(), y.mean(), _MARKS[kind], color=colour, ms=8, mec="white", zorder=4)
 
 

@@ -6,8 +6,9 @@ from taskselect.logs.log import Log
 from taskselect.method.sweep.overview import over_changes
 from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import drawing, rows
-from taskselect.report.study.drawing import Drawing, FigureUnavailable
-from taskselect.report.study.losses import panel_title
+from taskselect.report.study.drawing import Drawing
+from taskselect.report.study.rows import FigureUnavailable
+from taskselect.report.study.words import panel_title
 from taskselect.report.style import filter_line
 
 _OURS = "calibrated"
@@ -74,8 +75,10 @@ def draw_cost(log: Log, sweep: Sweep) -> Drawing:
     caption = (
         "A mark is a length, and its cost is the baseline's recorded time on the chosen tasks. "
         f"{' '.join(findings)} The strips have, for one length, 90% intervals for a filter's "
-        "difference from all tasks." + f" {_about_ours(sweep)}" * (_OURS in set(data["filter"]))
+        "difference from all tasks."
     )
+    if _OURS in set(data["filter"]):
+        caption += f" {_about_ours(sweep)}"
     return Drawing(figure, data, caption)
 
 
@@ -85,8 +88,8 @@ def _losses(sweep: Sweep) -> pd.DataFrame:
 
 def _against_the_best(panel: pd.DataFrame) -> list[str]:
     short = rows.short_of(panel)
-    losses = panel[panel["length"] == short].set_index("filter")["excess_loss"]
-    rivals = losses.drop([_OURS, "oracle", "all"], errors="ignore")
+    losses = rows.feasible(panel[panel["length"] == short]).set_index("filter")["excess_loss"]
+    rivals = losses.drop(_OURS, errors="ignore")
     if _OURS not in losses or rivals.empty:
         return []
     return [
@@ -104,9 +107,7 @@ def _about_ours(sweep: Sweep) -> str:
 
 
 def _cheapest_match(panel: pd.DataFrame) -> str:
-    fewer = panel[
-        (panel["length"] < panel["train_size"]) & ~panel["filter"].isin(["all", "oracle"])
-    ]
+    fewer = rows.feasible(panel[panel["length"] < panel["train_size"]])
     matches = fewer[fewer["gain_over_all"] >= 0]
     if matches.empty:
         return "no feasible filter does as well as all tasks with fewer"

@@ -8,8 +8,9 @@ from matplotlib.colors import to_rgba
 from taskselect.logs.log import Log
 from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import drawing, rows
-from taskselect.report.study.drawing import Drawing, FigureUnavailable
-from taskselect.report.study.losses import panel_title
+from taskselect.report.study.drawing import Drawing
+from taskselect.report.study.rows import FigureUnavailable
+from taskselect.report.study.words import panel_title
 from taskselect.report.style import filter_line
 
 _LEVEL = 0.05

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -12,22 +13,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from taskselect.method.improvement import Change
+from taskselect.method.level import TAIL
+from taskselect.report.names import printable, shortened
 from taskselect.report.style import BLACK, COLUMN_WIDTH, GREY, filter_line
-from taskselect.report.terminal import printable, shortened
 
-ERRORS_IN_BAND = 1.645  # a 90% band
-KIND_WORDS = {"random": "No shift", "shift": "Shift"}
+ERRORS_IN_BAND = float(ndtri(1 - TAIL))
 LENGTH_AXIS = "Filter length (tasks)"
 LOSS_AXIS = "Excess loss (lower is better)"
 _LABEL_LENGTH = 26
 _STRIP_INCHES = 0.055  # for each filter
 _LONG_PREFIX = 6
-
-
-class FigureUnavailable(Exception):
-    """The log cannot support this figure. The message says why."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +97,11 @@ def plot_whiskers(axes: Axes, rows: pd.DataFrame, measure: str, error: str, leng
     strip.grid(visible=False)
 
 
+def offsets(count: int) -> NDArray[np.float64]:
+    """Where to put several marks that share one tick."""
+    return 0.7 * ((np.arange(count) + 0.5) / count - 0.5)
+
+
 def stop_at_zero(axes: Axes) -> None:
     """An interval may reach below a loss's floor. Call this after all else is drawn."""
     axes.set_ylim(bottom=max(axes.get_ylim()[0], 0))
@@ -130,7 +133,3 @@ def change_labels(changes: Sequence[Change], length: int = _LABEL_LENGTH) -> lis
     if len({change.baseline for change in changes}) == 1:
         return [labels[change.modified] for change in changes]
     return [" →\n".join(labels[name] for name in change) for change in changes]
-
-
-def change_words(change: Change) -> str:
-    return f"{change.baseline} → {change.modified}"

@@ -21,7 +21,7 @@ from taskselect.report.study.drawing import Drawing
 FIGURES: dict[str, tuple[str, Callable[[Log, Sweep], Drawing]]] = {
     "1": ("Winning model families", groups.draw_families),
     "2": ("The tasks' descriptors", groups.draw_descriptors),
-    "4": ("The oracle and the simple baselines", losses.draw_range),
+    "4": ("The oracle and the simple baselines", losses.draw_baselines),
     "5": ("Random tasks against the holdout", agreement.draw_agreement),
     "6": ("Gain over the random filter", gains.draw_gains),
     "7": ("Loss by filter length", losses.draw_losses),

@@ -12,7 +12,9 @@ from taskselect.method.improvement import Change
 from taskselect.method.sweep.overview import over_changes
 from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import drawing, rows
-from taskselect.report.study.drawing import KIND_WORDS, Drawing, FigureUnavailable
+from taskselect.report.study.drawing import Drawing
+from taskselect.report.study.rows import FigureUnavailable
+from taskselect.report.study.words import KIND_WORDS
 from taskselect.report.style import GREY, filter_line
 
 _GAIN_AXIS = "Gain in loss over random"
@@ -57,15 +59,17 @@ def draw_gains_by_change(log: Log, sweep: Sweep, kind: str) -> Drawing:
         axes.set_title(title)
         if len(panel := rows.of_change(data, change)):
             _plot_by_length(axes, panel)
-            means = panel[panel["filter"] != "oracle"].groupby("filter")["gain"].mean()
+            means = rows.feasible(panel).groupby("filter")["gain"].mean()
             best += [f"{name} for {change.modified}" for name in means.nlargest(1).index]
     figure.supxlabel(drawing.LENGTH_AXIS)
     figure.supylabel(_GAIN_AXIS)
     drawing.add_legend(figure, 5)
+    finding = (
+        f"Over the lengths, the best feasible similarity is {', '.join(best)}. " if best else ""
+    )
     caption = (
         f"{KIND_WORDS[kind]}, one holdout task; each panel has its own scale. {_MEANING} "
-        + f"Over the lengths, the best feasible similarity is {', '.join(best)}. " * bool(best)
-        + f"{_WHISKERS}{about_changes}"
+        f"{finding}{_WHISKERS}{about_changes}"
     )
     return Drawing(figure, data[_COLUMNS], caption)
 
@@ -91,7 +95,7 @@ def _plot_by_change(axes: Axes, contrasts: pd.DataFrame, changes: list[Change]) 
     axes.axvline(0, color=GREY, linewidth=1)
     places = {change: place for place, change in enumerate(changes)}
     by_filter = contrasts.groupby("filter", sort=False)
-    offsets = 0.7 * ((np.arange(len(by_filter)) + 0.5) / len(by_filter) - 0.5)
+    offsets = drawing.offsets(len(by_filter))
     for (name, own), offset in zip(by_filter, offsets, strict=True):
         pairs = zip(own["baseline"], own["modified"], strict=True)
         place = np.array([places.get(Change(*pair), np.nan) for pair in pairs]) + offset

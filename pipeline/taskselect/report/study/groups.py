@@ -9,9 +9,11 @@ from matplotlib.ticker import EngFormatter, LogLocator, NullLocator, PercentForm
 
 from taskselect.logs.log import Log
 from taskselect.method.claims.shares import winning_families
+from taskselect.method.level import BOUNDS
 from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import drawing
-from taskselect.report.study.drawing import Drawing, FigureUnavailable
+from taskselect.report.study.drawing import Drawing
+from taskselect.report.study.rows import FigureUnavailable
 from taskselect.report.style import BLACK, INDIGO, ROSE
 
 _COLOURS = (INDIGO, ROSE)
@@ -32,7 +34,9 @@ _DESCRIPTOR_WORDS = {
 
 def draw_families(log: Log, sweep: Sweep) -> Drawing:
     design = sweep.design
-    setup = design.changes[0].baseline if design.changes else next(iter(log.setups), None)
+    # As for the claim, the first change that was judged decides.
+    baselines = [*sweep.improvements.get("baseline", ()), *(old for old, _ in design.changes)]
+    setup = next(iter(baselines or log.setups), None)
     by_task = winning_families(log.runs[log.runs["setup"] == setup])
     if by_task.empty:
         raise FigureUnavailable("the log does not say which family won the baseline's runs")
@@ -90,9 +94,9 @@ def draw_descriptors(log: Log, sweep: Sweep) -> Drawing:
     caption = (
         "A dot is a task, a box holds a group's middle half, and its line is the median. "
         f"The median of {shown[0]} is {values}."
-        + f" {len(shown)} of {len(names)} descriptors are drawn."
-        * (shown != names)
     )
+    if shown != names:
+        caption += f" {len(shown)} of {len(names)} descriptors are drawn."
     return Drawing(figure, log.tasks[["task", *names]].assign(group=groups.to_numpy()), caption)
 
 
@@ -110,7 +114,7 @@ def _group_labels(log: Log, sweep: Sweep) -> pd.Series:
 def _shares(group: str, by_task: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     tasks = len(by_task)
     counts = rng.multinomial(tasks, np.full(tasks, 1 / tasks), _RESAMPLES)
-    low, high = np.quantile(counts @ by_task.to_numpy() / tasks, [0.05, 0.95], axis=0)
+    low, high = np.quantile(counts @ by_task.to_numpy() / tasks, BOUNDS, axis=0)
     shares = {"share": by_task.mean().to_numpy(), "low": low, "high": high}
     return pd.DataFrame({"group": group, "tasks": tasks, "family": by_task.columns, **shares})
 

@@ -8,7 +8,9 @@ from taskselect.logs.log import Log
 from taskselect.method.sweep.overview import over_changes
 from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import drawing, rows
-from taskselect.report.study.drawing import KIND_WORDS, Drawing, FigureUnavailable
+from taskselect.report.study.drawing import Drawing
+from taskselect.report.study.rows import FigureUnavailable
+from taskselect.report.study.words import KIND_WORDS, change_words, panel_title
 from taskselect.report.style import GREY
 
 # The doubt in a loss itself is mostly common to the filters, and would hide their differences.
@@ -17,7 +19,7 @@ _INTERVALS = "90% intervals for a filter's difference from all tasks, from resam
 _BANDS = f"Bands are {_INTERVALS}; a strip repeats one length's."
 
 
-def draw_range(log: Log, sweep: Sweep) -> Drawing:
+def draw_baselines(log: Log, sweep: Sweep) -> Drawing:
     data = rows.at_holdout(over_changes(rows.comparable_losses(sweep)), "min")
     data = data[data["filter"].isin([*rows.NO_SIMILARITY, "oracle"])]
     if "oracle" not in set(data["filter"]):
@@ -49,7 +51,7 @@ def draw_range(log: Log, sweep: Sweep) -> Drawing:
 def draw_losses(log: Log, sweep: Sweep) -> Drawing:
     data = over_changes(rows.comparable_losses(sweep))
     kinds = data.groupby("partition", sort=False)
-    sizes = {kind: rows.spread(of_kind["holdout_size"].tolist()) for kind, of_kind in kinds}
+    sizes = {kind: rows.three_of(of_kind["holdout_size"].tolist()) for kind, of_kind in kinds}
     figure, grid = drawing.panels(len(sizes), max(map(len, sizes.values())), 1 + 1.75 * len(sizes))
     for (kind, of_kind), row in zip(kinds, grid, strict=True):
         row[0].set_ylabel(KIND_WORDS[str(kind)], weight="bold")
@@ -94,7 +96,7 @@ def draw_helpful_change(log: Log, sweep: Sweep) -> Drawing:
 
     short = rows.short_of(data)
     caption = (
-        f"The change that helps most often, {drawing.change_words(change)}, has an improvement "
+        f"The change that helps most often, {change_words(change)}, has an improvement "
         f"probability of {rows.probabilities(sweep)[change]:.2f}. The nearer that is to 1, the "
         f"less the choice of tasks matters. At length {short} the worst filter's excess loss is "
         f"{data.loc[data['length'] == short, 'excess_loss'].max():.3f}. "
@@ -109,14 +111,9 @@ def plot_losses(axes: Axes, panel: pd.DataFrame) -> None:
     drawing.plot_whiskers(axes, panel, "excess_loss", _ERROR, rows.short_of(panel))
 
 
-def panel_title(panel: pd.DataFrame) -> str:
-    first = panel.iloc[0]
-    return f"{KIND_WORDS[first['partition']]}, {counted(first['holdout_size'], 'holdout task')}"
-
-
 def _best_words(panel: pd.DataFrame) -> str:
     short = rows.short_of(panel)
-    feasible = panel[(panel["length"] == short) & ~panel["filter"].isin(["all", "oracle"])]
+    feasible = rows.feasible(panel[panel["length"] == short])
     if feasible.empty:
         return f"no feasible filter of length {short} has an estimate"
     best = feasible.loc[feasible["excess_loss"].idxmin()]

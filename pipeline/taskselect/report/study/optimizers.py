@@ -6,10 +6,11 @@ from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 from taskselect.errors import counted
 from taskselect.logs.log import Log
-from taskselect.method.sweep.progress import shortfall_over_time
+from taskselect.method.shortfall import shortfall_over_time
 from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import drawing
-from taskselect.report.study.drawing import Drawing, FigureUnavailable
+from taskselect.report.study.drawing import Drawing
+from taskselect.report.study.rows import FigureUnavailable
 from taskselect.report.style import BLACK, INDIGO, OLIVE, ROSE, TEAL, WINE
 
 _PREFIX = "optimizer_"

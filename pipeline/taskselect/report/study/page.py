@@ -1,6 +1,5 @@
 """The report's folder: each figure with its data, and the page."""
 
-import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -9,25 +8,31 @@ from taskselect.files import write_text
 from taskselect.logs.log import Log
 from taskselect.method.sweep.overview import cautions
 from taskselect.method.sweep.run import Sweep
-from taskselect.report.html import png_address, render
+from taskselect.report.html import PAGE, png_address, render
 from taskselect.report.study import findings, tables
-from taskselect.report.study.drawing import FigureUnavailable
 from taskselect.report.study.figures import FIGURES, file_name
-from taskselect.report.study.reproduce import sweep_overrides
+from taskselect.report.study.rows import FigureUnavailable
 from taskselect.report.style import save_figure, styled
 
 
 def write_report(
-    name: str, log: Log, sweep: Sweep, claims: pd.DataFrame, surrogates: pd.DataFrame, folder: Path
+    name: str,
+    log: Log,
+    sweep: Sweep,
+    claims: pd.DataFrame,
+    surrogates: pd.DataFrame,
+    overrides: list[str],
+    folder: Path,
 ) -> tuple[list[str], dict[str, str]]:
-    """Write the report. Give its files' names, and why any figure is left out."""
+    """Write the report. Give its files' names, and why any figure is left out.
+
+    `overrides` are the words of the command that makes the sweep again.
+    """
     not_had = {f"the data set {task}": why for task, why in log.info.unavailable.items()}
-    files, figures, not_drawn = ["index.html"], [], {}
+    files, figures, not_drawn = [PAGE], [], {}
     for number, (title, draw) in FIGURES.items():
         try:
-            with styled(), warnings.catch_warnings():
-                # The page's tables show a name whose script the font lacks.
-                warnings.filterwarnings("ignore", "Glyph .* missing from font")
+            with styled():
                 drawn = draw(log, sweep)
                 png = save_figure(drawn.figure, drawn.data, folder, file_name(number))
         except FigureUnavailable as reason:
@@ -51,7 +56,7 @@ def write_report(
         tasks=tables.tasks_table(log, surrogates),
         setups=tables.setups_table(log),
         failures=tables.failures_table(log),
-        overrides=sweep_overrides(log, sweep),
+        overrides=overrides,
     )
-    write_text(folder / "index.html", page)
+    write_text(folder / PAGE, page)
     return files, not_drawn

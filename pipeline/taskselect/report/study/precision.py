@@ -8,12 +8,14 @@ from matplotlib.figure import Figure
 
 from taskselect.errors import counted
 from taskselect.logs.log import Log
+from taskselect.method.arrays import Floats
 from taskselect.method.improvement import Change
 from taskselect.method.sweep import samples
-from taskselect.method.sweep.layout import TRAIN_SIZE
+from taskselect.method.sweep.layout import TRAIN_SIZE, short_length
 from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import drawing, rows
-from taskselect.report.study.drawing import Drawing, FigureUnavailable
+from taskselect.report.study.drawing import Drawing
+from taskselect.report.study.rows import FigureUnavailable
 from taskselect.report.style import BLACK, INDIGO, ROSE
 
 _DRAWS = 2000
@@ -42,7 +44,7 @@ def draw_by_runs(log: Log, sweep: Sweep) -> Drawing:
     if sweep.improvements["pairings"].max() == 1:
         raise FigureUnavailable("it needs more than one repeat")
     logits, rng = samples.task_logits(sweep), np.random.default_rng(sweep.design.seed)
-    sizes, tables = sorted({min(TRAIN_SIZE // 4, len(logits)), len(logits)}), []
+    sizes, tables = sorted({min(short_length(TRAIN_SIZE), len(logits)), len(logits)}), []
     for change in changes:
         versions = {
             "one run a task": samples.single_run_logits(
@@ -71,7 +73,7 @@ def draw_by_runs(log: Log, sweep: Sweep) -> Drawing:
 
 
 def _spread(
-    logits: samples.Array, change: Change, sizes: list[int], rng: np.random.Generator
+    logits: Floats, change: Change, sizes: list[int], rng: np.random.Generator
 ) -> pd.DataFrame:
     return samples.spread_by_tasks(logits, sizes, _DRAWS, rng).assign(**change._asdict())
 
@@ -86,7 +88,7 @@ def _bars(
     """Each panel has named tables, with a row per change."""
     height = 1.1 + len(changes) * max(0.12 * len(colours), 0.36)
     figure, (grid,) = drawing.panels(1, len(by_panel), height, sharey=True)
-    offsets = 0.7 * ((np.arange(len(colours)) + 0.5) / len(colours) - 0.5)
+    offsets = drawing.offsets(len(colours))
     for (title, tables), axes in zip(by_panel.items(), grid, strict=True):
         axes.axvline(0.5, color=BLACK, linewidth=0.8)
         for (name, table), colour, offset in zip(tables.items(), colours, offsets, strict=True):

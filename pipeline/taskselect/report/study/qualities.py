@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from taskselect.logs.log import Log
 from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import drawing
-from taskselect.report.study.drawing import Drawing, FigureUnavailable
+from taskselect.report.study.drawing import Drawing
+from taskselect.report.study.rows import FigureUnavailable
 from taskselect.report.style import COLUMN_WIDTH, INDIGO, ROSE
 
 _FEWEST_SETUPS = 3
@@ -48,12 +49,13 @@ def draw_qualities(log: Log, sweep: Sweep) -> Drawing:
         f"Each task's mean {sweep.design.scoring.quality} by setup, standardised over the setups. "
         f"{most} agree most, and {least} least. The median correlation of the {len(pairs):,} pairs "
         f"is {pairs.median():+.2f}; with {len(scores)} setups, some are extreme by chance."
-        + " Whiskers are one standard error over the repeats." * bool(data["error"].notna().any())
-        + " Grey means no finished run, or no setup that differs."
-        * bool(scores.isna().any(axis=None))
-        + f" {len(scores)} of the {len(log.setups)} setups are drawn."
-        * (len(scores) < len(log.setups))
     )
+    if data["error"].notna().any():
+        caption += " Whiskers are one standard error over the repeats."
+    if scores.isna().any(axis=None):
+        caption += " Grey means no finished run, or no setup that differs."
+    if len(scores) < len(log.setups):
+        caption += f" {len(scores)} of the {len(log.setups)} setups are drawn."
     return Drawing(figure, data, caption)
 
 

@@ -8,15 +8,18 @@ from taskselect.method.improvement import Change
 from taskselect.method.sweep.layout import short_length
 from taskselect.method.sweep.overview import improvement_by_change, levelled_losses
 from taskselect.method.sweep.run import Sweep
-from taskselect.report.study.drawing import FigureUnavailable
 
 NO_SIMILARITY = ["all", "random"]
 _MOST_CHANGES = 12
 
 
-def all_losses(sweep: Sweep) -> pd.DataFrame:
+def require_losses(sweep: Sweep) -> None:
     if sweep.losses.empty:
         raise FigureUnavailable("the sweep has no losses")
+
+
+def all_losses(sweep: Sweep) -> pd.DataFrame:
+    require_losses(sweep)
     return levelled_losses(sweep)
 
 
@@ -24,6 +27,11 @@ def comparable_losses(sweep: Sweep) -> pd.DataFrame:
     """The losses of the filters that had every partition; the others' are far noisier."""
     losses = all_losses(sweep)
     return losses[~losses["filter"].isin(sweep.fewer_partitions)]
+
+
+def feasible(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the filters that choose some tasks, and that production could use."""
+    return rows[~rows["filter"].isin(["all", "oracle"])]
 
 
 def at_holdout(rows: pd.DataFrame, extreme: str) -> pd.DataFrame:
@@ -66,7 +74,11 @@ def shown_changes(sweep: Sweep) -> tuple[list[Change], str]:
     return shown, words
 
 
-def spread(values: Sequence[int]) -> list[int]:
+def three_of(values: Sequence[int]) -> list[int]:
     """The smallest, a middle and the largest."""
     ordered = sorted({*map(int, values)})
     return sorted({ordered[0], ordered[(len(ordered) - 1) // 3], ordered[-1]})
+
+
+class FigureUnavailable(Exception):
+    """The log cannot support this figure. The message says why."""

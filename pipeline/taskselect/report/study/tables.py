@@ -1,38 +1,12 @@
 """The page's tables, as text ready to show."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
-
 import pandas as pd
 
 from taskselect.logs.log import Log, TaskInfo
 from taskselect.method.sweep.overview import gains_over_random, improvement_by_change
 from taskselect.method.sweep.run import Sweep
-from taskselect.report.study.drawing import KIND_WORDS
-
-# A column of a frame: its heading, and its format. Text has the empty format.
-Columns = Mapping[str, tuple[str, str]]
-
-
-@dataclass(frozen=True)
-class Table:
-    headings: list[str]
-    numeric: list[bool]
-    rows: list[list[str]]
-
-    @classmethod
-    def of(cls, frame: pd.DataFrame, columns: Columns) -> "Table":
-        """Columns that the frame lacks, or has nothing in, are dropped."""
-        names = [name for name in columns if name in frame and frame[name].notna().any()]
-        formats = [columns[name][1] for name in names]
-        rows = [_cells(row, formats) for row in frame[names].itertuples(index=False)]
-        return cls([columns[name][0] for name in names], [bool(one) for one in formats], rows)
-
-
-def _cells(row: Iterable[Any], formats: list[str]) -> list[str]:
-    cells = zip(row, formats, strict=True)
-    return ["" if pd.isna(value) else format(value, spec) for value, spec in cells]
+from taskselect.report.html_table import Table
+from taskselect.report.study.words import KIND_WORDS
 
 
 def changes_table(sweep: Sweep) -> Table:

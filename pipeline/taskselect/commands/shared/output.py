@@ -1,0 +1,32 @@
+"""What a command prints: its result on standard output, all else on standard error."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import PurePath
+from typing import Any
+
+import msgspec
+
+from taskselect.commands.shared.options import CommonOptions
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def show_notes(notes: Iterable[str], about: str | None = None) -> None:
+    for line in notes:
+        note(f"Note on {about}: {line}" if about else f"Note: {line}")
+
+
+def finish(options: CommonOptions, text: str, payload: Mapping[str, Any]) -> None:
+    print(to_json(payload) if options.json else text, flush=True)
+
+
+def to_json(payload: Any) -> str:
+    """Strict JSON: NaN and infinities become null."""
+    return msgspec.json.format(msgspec.json.encode(payload, enc_hook=_plain)).decode()
+
+
+def _plain(value: Any) -> Any:
+    return str(value) if isinstance(value, PurePath) else value.tolist()

@@ -1,0 +1,138 @@
+"""From what users type to Hydra's override grammar.
+
+Hydra would read `1e3` as a number and reject `a=b` or `résumé`. The options' types say which
+values are text, and those are quoted here so that they arrive as typed.
+"""
+
+import re
+from dataclasses import is_dataclass
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin, get_type_hints
+
+from hydra.core.override_parser.types import Quote, QuotedString
+
+from taskselect.errors import InputError
+
+_QUOTED = re.compile(r"""\s*(['"])((?:\\.|(?!\1)[^\\])*)\1\s*""", re.DOTALL)
+_GRAMMAR = re.compile(r"\s*([\[{]|\w+\(.*\)$)")
+_PLAIN = re.compile(r"[\w@.-]+")
+_CLOSERS = {"[": "]", "{": "}"}
+
+
+def option_name(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def for_hydra(override: str, options: type, multirun: bool) -> str:
+    key, equals, value = override.partition("=")
+    if key.startswith("~"):
+        return override
+    if not equals:
+        raise InputError(
+            f"{override!r} is not NAME=VALUE; put quotes around a value that holds a space"
+        )
+    kind, open_ended = _type_of(option_name(override), options)
+    if not value.strip():
+        raise InputError(f"{key}= is empty; give it a value, or leave it out")
+    if open_ended and not key.startswith("+"):
+        key = f"++{key}"
+    nested = _without_none(kind) is not str
+    values = _split(value, nested) if multirun else [value]
+    return f"{key}={','.join(_encode(value, kind) for value in values)}"
+
+
+def names_in(value: str) -> list[str]:
+    """The files that a group's value names; none if it is Hydra's own grammar, as `glob(*)` is."""
+    return [] if _GRAMMAR.match(value) else [_unquoted(name.strip()) for name in _split(value)]
+
+
+def without_quotes(value: str) -> str:
+    """A value in Hydra's grammar, for showing: `['a','it\\'s']` is `[a,it's]`."""
+    return _QUOTED.sub(lambda match: _unquoted(match[0]), value)
+
+
+def quoted(text: str) -> str:
+    no_interpolation = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
+    return QuotedString(no_interpolation, Quote.single).with_quotes()
+
+
+def _type_of(dotted: str, kind: Any) -> tuple[Any, bool]:
+    """An option's type, and whether it is or lies in a mapping whose keys are the user's."""
+    open_ended = False
+    for part in dotted.split("."):
+        kind = _without_none(kind)
+        if is_dataclass(kind):
+            kind = get_type_hints(kind).get(part, Any)
+        elif get_origin(kind) is dict:
+            kind = get_args(kind)[1]
+            open_ended = kind is not Any
+        else:
+            return Any, False
+    return kind, open_ended or _without_none(kind) == dict[str, str]
+
+
+def _without_none(kind: Any) -> Any:
+    if get_origin(kind) in (Union, UnionType):
+        others = [member for member in get_args(kind) if member is not NoneType]
+        return others[0] if len(others) == 1 else Any
+    return kind
+
+
+def _encode(value: str, kind: Any) -> str:
+    if value == "null" and NoneType in get_args(kind):
+        return value
+    kind = _without_none(kind)
+    if kind is str:
+        return quoted(_unquoted(value))
+    if get_origin(kind) is list:
+        (item_kind,) = get_args(kind)
+        inner = _inside(value, "[")
+        if get_origin(item_kind) is list and not inner.startswith("[") and inner:
+            inner = f"[{inner}]"
+        items = _split(inner) if inner else []
+        return f"[{','.join(_encode(item.strip(), item_kind) for item in items)}]"
+    if kind == dict[str, str] and _inside(value, "{"):
+        entries = (entry.partition(":") for entry in _split(_inside(value, "{")))
+        pairs = (f"{key.strip()}:{_encode(text.strip(), str)}" for key, _, text in entries)
+        return f"{{{','.join(pairs)}}}"
+    return value
+
+
+def _unquoted(value: str) -> str:
+    if match := _QUOTED.fullmatch(value):
+        quote, value = match.groups()
+        value = value.replace(f"\\{quote}", quote)
+    return str(Path.home()) + value[1:] if value.startswith("~/") else value
+
+
+def _inside(value: str, opener: str) -> str:
+    """What the brackets hold. They may be left out, as in `only=adult`."""
+    value = value.strip()
+    enclosed = value.startswith(opener) and value.endswith(_CLOSERS[opener])
+    return value[1:-1].strip() if enclosed and len(_split(value)) == 1 else value
+
+
+def _split(text: str, nested: bool = True) -> list[str]:
+    """Split at the commas outside quotes and, if `nested`, outside brackets."""
+    pieces, start, depth, position = [], 0, 0, 0
+    while position < len(text):
+        starts_item = position == 0 or text[position - 1] in ",[:"
+        if starts_item and (match := _QUOTED.match(text, position)):
+            position = match.end()
+            continue
+        character = text[position]
+        if nested:
+            depth += (character in "[{(") - (character in ")}]")
+        if character == "," and depth <= 0:
+            pieces.append(text[start:position])
+            start = position + 1
+        position += 1
+    return [*pieces, text[start:]]
+
+
+def as_typed(value: Any) -> str:
+    """A name, a number or a list of them, as `for_hydra` reads it back."""
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(as_typed, value))}]"
+    return str(value) if _PLAIN.fullmatch(str(value)) else "'{}'".format(value.replace("'", r"\'"))

@@ -1,0 +1,84 @@
+"""A study's options, turned into a batch and how it is carried out."""
+
+from dataclasses import asdict, fields
+from importlib.util import find_spec
+from pathlib import Path
+
+from joblib import cpu_count
+
+from taskselect.batch.durations import parse_duration
+from taskselect.batch.executors.base import Executor
+from taskselect.batch.executors.local import LocalExecutor
+from taskselect.batch.limits import Limits
+from taskselect.batch.overwriting import EARLIER_LOGS
+from taskselect.batch.request import Batch, Conduct
+from taskselect.commands.study.batch_options import BatchOptions
+from taskselect.commands.study.folders import Folders
+from taskselect.commands.study.options import AnalysisOptions, StudyOptions
+from taskselect.commands.study.study import Study
+from taskselect.data.fetch import Fetched
+from taskselect.errors import InputError, unknown_name
+
+_MOST_WORKERS = 1024
+_NOT_OF_RUNS = {"out", "name", "json", "hydra"} | {
+    field.name for options in (AnalysisOptions, BatchOptions) for field in fields(options)
+}
+
+
+def batch_of(study: Study, fetched: Fetched) -> Batch:
+    options, folders = study.options, study.folders
+    return Batch(
+        fetched,
+        study.setups,
+        study.budget,
+        options.repeats,
+        options.seed,
+        folders.store,
+        folders.cache / "encodings",
+        folders.log,
+        study_overrides(options),
+        _other_logs(folders),
+    )
+
+
+def conduct_of(options: StudyOptions) -> Conduct:
+    deadline = None
+    if options.stop_after is not None:
+        deadline = options.job.started + parse_duration(options.stop_after, "stop_after")
+    limits = Limits(**asdict(options.limits))
+    return Conduct(_executor(options), limits, deadline, options.retry_failed)
+
+
+def study_overrides(options: StudyOptions) -> set[str]:
+    """The options on the command line that may change which runs a study has."""
+    return options.job.given_roots - _NOT_OF_RUNS
+
+
+def worker_count(options: BatchOptions) -> int:
+    if options.workers is None:
+        return cpu_count()
+    if not 1 <= options.workers <= _MOST_WORKERS:
+        raise InputError(f"workers is {options.workers}; give 1 to {_MOST_WORKERS}")
+    return options.workers
+
+
+def _other_logs(folders: Folders) -> list[Path]:
+    homes = [folders.out, *sorted(folders.jobs.glob("*"))]
+    logs = [log for home in homes for log in (home / "log", *home.glob(f"{EARLIER_LOGS}/[!.]*"))]
+    return [log for log in logs if log.is_dir() and log != folders.log]
+
+
+def _executor(options: BatchOptions) -> Executor:
+    workers = worker_count(options)
+    name, address = options.executor.name, options.executor.address
+    if name == "local":
+        if address is not None:
+            raise InputError("executor.address names a Dask scheduler; add executor=dask")
+        return LocalExecutor(workers)
+    if name != "dask":
+        raise unknown_name("executor", name, ["local", "dask"])
+    if find_spec("distributed") is None:
+        raise InputError("executor=dask needs Dask; in taskselect's clone, pip install '.[dask]'")
+    from taskselect.batch.executors.dask import DaskExecutor
+
+    return DaskExecutor(workers, address)

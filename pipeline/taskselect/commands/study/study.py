@@ -1,0 +1,126 @@
+"""A study's options, turned into the objects that its stages work with."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from omegaconf import MISSING, OmegaConf
+
+from taskselect.automl.budget import Budget
+from taskselect.automl.system import System
+from taskselect.batch.setup import Setup, WarmStart
+from taskselect.commands.shared.catalog import build, definitions
+from taskselect.commands.shared.config_errors import as_input_errors
+from taskselect.commands.study.folders import Folders
+from taskselect.commands.study.options import StudyOptions
+from taskselect.commands.study.resolved_config import save_config
+from taskselect.data.fetch import Fetched, FetchOptions, fetch_tasks
+from taskselect.data.spec import DatasetSpec
+from taskselect.errors import InputError, require_at_least, unknown_name
+from taskselect.files import make_writable_folder
+
+_DEFAULT_SECONDS = 10.0
+
+
+@dataclass
+class _SetupFile:
+    system: Any = MISSING
+    budget_factor: float = 1.0
+    warm_start: WarmStart | None = None
+    text_only: bool = False
+
+
+class Study:
+    """Each part is built, and checked, when a stage first asks for it."""
+
+    def __init__(self, options: StudyOptions) -> None:
+        require_at_least("repeats", options.repeats, 1)
+        require_at_least("seed", options.seed, 0)
+        if options.log is not None:
+            raise InputError("log= is for surrogates, sweep and report; use out= to place a study")
+        self.options = options
+        self.folders = Folders.of(options)
+
+    @cached_property
+    def budget(self) -> Budget:
+        budget = self.options.budget
+        unset = budget.seconds is None and budget.trials is None
+        return Budget(_DEFAULT_SECONDS if unset else budget.seconds, budget.trials, budget.clock)
+
+    @cached_property
+    def setups(self) -> list[Setup]:
+        if not self.options.setups:
+            raise InputError("the study has no setups; give setups=[baseline,...]")
+        context = {"optimizer": self.options.optimizer, "space": self.options.space}
+        found = definitions("setup", self.options.setups, context)
+        return [_setup(name, definition) for name, definition in found.items()]
+
+    @cached_property
+    def fetched(self) -> Fetched:
+        return self.fetch()
+
+    def fetch(self, offline: bool = False) -> Fetched:
+        options, specs = self.options, self._specs()
+        make_writable_folder(self.folders.out)
+        mirror = Path(options.mirror).expanduser() if options.mirror else None
+        fetch_options = FetchOptions(
+            cache=self.folders.cache,
+            mirror=mirror,
+            subsample=options.subsample,
+            split_seed=options.split_seed,
+            download_seconds=options.download_seconds,
+            offline=offline,
+            openml_server=options.openml_server,
+        )
+        fetched = fetch_tasks(specs, fetch_options)
+        if not fetched.tasks:
+            name, reason = next(iter(fetched.unavailable.items()))
+            raise InputError(f"no data set could be had ({name}: {reason}); check mirror=")
+        return fetched
+
+    def save_config(self) -> None:
+        """Record the resolved options, and the setups' definitions, beside the results."""
+        setups = {setup.name: setup.definition for setup in self.setups}
+        tasks = {name: _given_fields(spec) for name, spec in self._specs().items()}
+        save_config(self.options, self.folders.results, tasks=tasks, setups=setups)
+
+    def _specs(self) -> dict[str, DatasetSpec]:
+        tasks, only = self.options.tasks, self.options.only
+        for name in only or ():
+            if name not in tasks:
+                raise unknown_name("task", name, tasks)
+        specs = {name: self._located(tasks[name]) for name in (tasks if only is None else only)}
+        if not specs:
+            raise InputError("the study has no tasks; list some under 'tasks:' or give tasks=NAME")
+        return specs
+
+    def _located(self, spec: DatasetSpec) -> DatasetSpec:
+        """A relative path starts at the config folder if the file is there, else at this one."""
+        if spec.path is None:
+            return spec
+        path, folder = Path(spec.path).expanduser(), self.options.job.config_dir
+        return replace(
+            spec, path=str(folder / path if folder and (folder / path).exists() else path)
+        )
+
+
+def _setup(name: str, definition: dict[str, Any]) -> Setup:
+    where = f"the setup {name!r}"
+    with as_input_errors(where):
+        checked = OmegaConf.to_object(OmegaConf.merge(_SetupFile, definition))
+    assert isinstance(checked, _SetupFile)
+    if not checked.budget_factor > 0:
+        raise InputError(f"in {where}: budget_factor is {checked.budget_factor}; make it positive")
+    return Setup(
+        name=name,
+        system=build(checked.system, (System,), where),
+        definition=definition,
+        budget_factor=checked.budget_factor,
+        warm_start=checked.warm_start,
+        text_only=checked.text_only,
+    )
+
+
+def _given_fields(spec: DatasetSpec) -> dict[str, Any]:
+    return {name: value for name, value in asdict(spec).items() if value not in (None, [])}

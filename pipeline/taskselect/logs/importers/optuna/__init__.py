@@ -1,0 +1,1 @@
+"""Optuna studies, from a storage or an export, as runs and trials."""

@@ -1,0 +1,23 @@
+"""The method's array types, and two things that NumPy lacks."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
+
+
+def mean_of_known(values: Floats, axis: int) -> Floats:
+    """`np.nanmean`, quicker, and silent where nothing is known."""
+    values = np.moveaxis(values, axis, -1)
+    ones = np.ones(values.shape[-1])
+    unknown = np.isnan(values)
+    if not unknown.any():
+        return values @ ones / len(ones)
+    with np.errstate(invalid="ignore"):
+        return np.where(unknown, 0.0, values) @ ones / (~unknown @ ones)
+
+
+def evenly_spaced(count: int, most: int) -> Positions:
+    """All of `count` positions, or `most` of them without a random draw."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)

@@ -1,0 +1,1 @@
+"""Plans: making one, its file, and the interval that it gives a verdict."""

@@ -1,0 +1,1 @@
+"""How a change's logits vary together over tasks: behind `calibrated`, and plans' intervals."""

@@ -1,0 +1,1 @@
+"""A backtest's table, advice and figure."""

@@ -1,0 +1,1 @@
+"""A verdict for a terminal, a pull request or a browser."""
