@@ -54,6 +54,14 @@ def results(tasks, ease, versions, rng):
     return pd.concat(tables)
 
 
+def churn(rows, rng):
+    months, plan = rng.integers(1, 60, rows), rng.choice(["basic", "plus", "pro"], rows)
+    leaves = rng.random(rows) < expit(0.5 - months / 20 + (plan == "basic"))
+    spend = rng.lognormal(3.5, 0.5, rows).round(2)
+    churned = np.where(leaves, "yes", "no")
+    return pd.DataFrame({"months": months, "plan": plan, "spend": spend, "churned": churned})
+
+
 def write_example(folder):
     rng = np.random.default_rng(0)
     tasks = descriptors("set", 40, (2.7, 6.0), rng)
@@ -63,6 +71,7 @@ def write_example(folder):
         "customers.csv": descriptors("customer", 15, (4.8, 6.0), rng),
         "results.csv": results(tasks, ease, RELEASES, rng),
         "candidate.csv": results(tasks, ease, CANDIDATE, rng),
+        "churn.csv": churn(300, rng),
     }
     for name, table in files.items():
         table.to_csv(folder / name, index=False, lineterminator="\n")

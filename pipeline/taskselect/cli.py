@@ -29,7 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(argv: Sequence[str]) -> int:
     from taskselect.commands.launching.launch import CommandLine, launch, show_config
-    from taskselect.commands.launching.registry import COMMANDS, find_command, usage
+    from taskselect.commands.launching.registry import COMMANDS, find_command
+    from taskselect.commands.launching.usage import usage
 
     arguments = _parser().parse_intermixed_args(argv)
     words = list(arguments.words)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -123,7 +124,25 @@ def test_the_manuals_own_study_works_as_printed(cli):
     for text, path in re.findall(r"```yaml\n(# (mine/\w+/\w+\.yaml)\n.*?)```", manual, re.DOTALL):
         Path(path).parent.mkdir(parents=True)
         Path(path).write_text(text)
-    rows = "".join(f"{row},{['yes', 'no'][row % 2]}\n" for row in range(100))
-    Path("mine/customers.csv").write_text(f"spend,churned\n{rows}")
-    result = cli("-cd", "mine", "study=my_study", "only=customers", "dry_run=true", "json=true")
+    shutil.copy(Path(__file__).parents[2] / "docs/example/churn.csv", "mine")
+    result = cli("-cd", "mine", "study=my_study", "only=churn", "dry_run=true", "json=true")
     assert result.json["run"]["missing"] == 2 * 3
+
+
+def test_a_stages_help_names_the_studies_and_only_its_own_options(cli):
+    run, sweep = cli("run", "--help").out, cli("sweep", "--help").out
+    assert all("study=demo|overnight|reference|table2" in text for text in (run, sweep))
+    assert ("workers" in run, "n_partitions" in run) == (True, False)
+    assert ("workers" in sweep, "n_partitions" in sweep) == (False, True)
+
+
+def test_run_names_a_data_set_that_it_goes_on_without(cli):
+    Path("mine/study").mkdir(parents=True)
+    Path("mirror").mkdir()
+    Path("mine/study/two.yaml").write_text(
+        "tasks:\n"
+        + "".join(f"  {name}: {{openml_id: 1, target: y, positive_class: 1}}\n" for name in "ab")
+    )
+    pd.DataFrame({"x": range(100), "y": [0, 1] * 50}).to_parquet("mirror/a.parquet")
+    result = cli("run", "-cd", "mine", "study=two", "mirror=mirror", "dry_run=true")
+    assert (result.status, "Going on without b:" in result.err) == (0, True)

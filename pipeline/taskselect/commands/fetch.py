@@ -3,7 +3,7 @@
 from tabulate import tabulate
 
 from taskselect.commands.study.options import StudyOptions
-from taskselect.commands.study.stage import StageOutcome
+from taskselect.commands.study.stage import StageOutcome, unavailable_lines
 from taskselect.commands.study.study import Study
 
 Options = StudyOptions
@@ -27,7 +27,7 @@ def stage(study: Study) -> StageOutcome:
     headers = ["task", "group", "rows", "features", "origin"]
     alignment = ["left", "left", "right", "right", "left"]
     lines = [tabulate(rows, headers, disable_numparse=True, colalign=alignment)]
-    lines += [f"Going on without {name}: {reason}" for name, reason in unavailable.items()]
+    lines += unavailable_lines(unavailable)
     payload = {
         "tasks": [{"task": task.name, "group": task.group, **task.descriptors} for task in tasks],
         "unavailable": unavailable,

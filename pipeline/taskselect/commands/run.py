@@ -13,9 +13,10 @@ from taskselect.batch.plan import donors_first
 from taskselect.batch.request import Batch, Conduct
 from taskselect.batch.summary import forecast, summarise
 from taskselect.batch.survey import preview
+from taskselect.commands.shared.output import note
 from taskselect.commands.study.batch import batch_of, conduct_of
 from taskselect.commands.study.options import StudyOptions
-from taskselect.commands.study.stage import StageOutcome
+from taskselect.commands.study.stage import StageOutcome, unavailable_lines
 from taskselect.commands.study.study import Study
 from taskselect.errors import FAILED
 
@@ -23,7 +24,11 @@ Options = StudyOptions
 
 
 def main(options: Options) -> int:
-    return stage(Study(options)).show(options)
+    study = Study(options)
+    outcome = stage(study)
+    for line in unavailable_lines(study.fetched.unavailable):
+        note(line)
+    return outcome.show(options)
 
 
 def stage(study: Study) -> StageOutcome:

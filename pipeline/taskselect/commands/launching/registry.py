@@ -1,15 +1,12 @@
 """The commands by name. Each is imported only when it is used."""
 
-import inspect
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
 
-from omegaconf import OmegaConf
-
 from taskselect.errors import unknown_name
 
-_STUDY_COMMANDS = {
+STUDY_COMMANDS = {
     "fetch": "build a study's tasks from their data sets",
     "run": "do a study's missing runs and write its log",
     "surrogates": "train each task's model of quality from its trials",
@@ -17,21 +14,15 @@ _STUDY_COMMANDS = {
     "report": "draw the figures and write the page",
     "status": "runs done, failed and missing, and the time left",
 }
-_LOG_COMMANDS = {
+LOG_COMMANDS = {
     "import": "turn other tools' results into a log",
     "describe": "write the part of a log that may leave production",
     "select": "choose the tasks to run for a change",
     "verdict": "ship, hold or inconclusive",
     "backtest": "how well each filter would have judged past changes",
 }
-COMMANDS = _STUDY_COMMANDS | _LOG_COMMANDS
+COMMANDS = STUDY_COMMANDS | LOG_COMMANDS
 _STUDY_GROUPS = ("study", "tasks", "optimizer", "space", "executor", "partition")
-_FLAGS = """\
-  -m, --multirun           one job per combination of comma-separated values
-  -cd, --config-dir DIR    a folder of your own YAML files and Python modules
-  -cn, --config-name NAME  a primary config in that folder
-  --cfg job                print the composed config and stop
-  -h, --help               this text, or after a command, its options"""
 
 
 @dataclass(frozen=True)
@@ -45,7 +36,7 @@ class Command:
 
     @property
     def of_study(self) -> bool:
-        return self.name not in _LOG_COMMANDS
+        return self.name not in LOG_COMMANDS
 
     @property
     def groups(self) -> tuple[str, ...]:
@@ -57,19 +48,3 @@ def find_command(name: str | None) -> Command:
     if name is not None and name not in COMMANDS:
         raise unknown_name("command", name, COMMANDS)
     return Command(name)
-
-
-def usage(command: Command) -> str:
-    sections = [
-        f"usage: taskselect {command.name or '[COMMAND]'} [NAME=VALUE ...]",
-        inspect.getdoc(command.module) or "",
-    ]
-    if command.name is None:
-        for title, commands in [("A study", _STUDY_COMMANDS), ("Your logs", _LOG_COMMANDS)]:
-            rows = "\n".join(f"  {name:<12}{summary}" for name, summary in commands.items())
-            sections.append(f"{title}:\n{rows}")
-    else:
-        defaults = OmegaConf.to_yaml(OmegaConf.structured(command.module.Options))
-        rows = "\n".join(f"  {line}" for line in defaults.replace("???", "(required)").splitlines())
-        sections.append(f"Options and their defaults:\n{rows}")
-    return "\n\n".join([*sections, f"Flags:\n{_FLAGS}"])

@@ -22,3 +22,7 @@ class StageOutcome:
 
 def left_out_lines(left_out: dict[str, str]) -> list[str]:
     return [f"Left out {what}: {why}." for what, why in left_out.items()]
+
+
+def unavailable_lines(unavailable: dict[str, str]) -> list[str]:
+    return [f"Going on without {name}: {reason}" for name, reason in unavailable.items()]

@@ -76,7 +76,10 @@ class Study:
         fetched = fetch_tasks(specs, fetch_options)
         if not fetched.tasks:
             name, reason = next(iter(fetched.unavailable.items()))
-            raise InputError(f"no data set could be had ({name}: {reason}); check mirror=")
+            remedy = "check mirror="
+            if offline and mirror is None:
+                remedy = "give the study's mirror= and only= again, or first `fetch` it"
+            raise InputError(f"no data set could be had ({name}: {reason}); {remedy}")
         return fetched
 
     def save_config(self) -> None:

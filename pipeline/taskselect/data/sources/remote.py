@@ -38,7 +38,7 @@ class Downloader:
             return _read(file)
         except (OSError, pa.ArrowException):
             if self.offline:
-                raise Unavailable("it has not been downloaded; run `taskselect fetch`") from None
+                raise Unavailable("it has not been downloaded yet") from None
         if host in self._dead_hosts:
             raise Unavailable(self._dead_hosts[host])
         try:

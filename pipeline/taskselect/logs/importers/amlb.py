@@ -83,6 +83,11 @@ def _attempts(
     sheet: Sheet, constraint: str | None, by_version: bool, direction: str | None, account: Account
 ) -> pd.DataFrame:
     where = str(sheet.path)
+    if "framework" not in sheet.cells:
+        raise InputError(
+            f"{where} has no column 'framework', as the AutoML Benchmark's results do; "
+            "for any other table, give format=table"
+        )
     require_columns(sheet.cells.columns, [*_REQUIRED, *(["version"] if by_version else [])], where)
     table = sheet.typed(_NUMBERS)
     blank = pd.Series(index=table.index, dtype="str")

@@ -7,6 +7,7 @@ from taskselect.method.claims.judge import verdicts
 from taskselect.method.claims.rules import CLAIMS
 from taskselect.method.sweep.overview import cautions, gains_over_random
 from taskselect.method.sweep.run import Sweep
+from taskselect.report.study.findings import WORDS
 
 
 def surrogates_text(scores: pd.DataFrame) -> str:
@@ -36,5 +37,8 @@ def sweep_lines(sweep: Sweep, claims: pd.DataFrame) -> list[str]:
 
 def _claims_table(claims: pd.DataFrame) -> str:
     table = verdicts(claims)
-    rows = [[claim, *row, CLAIMS[claim]] for claim, *row in table.itertuples()]
-    return "\n" + tabulate(rows, ["", *table, "the paper's claim"], maxcolwidths=64) + "\n"
+    rows = [[claim, *map(WORDS.get, row), CLAIMS[claim]] for claim, *row in table.itertuples()]
+    text = tabulate(rows, ["", *table, "the paper's claim"], maxcolwidths=64)
+    untested = claims.dropna(subset="reason").groupby("reason", sort=False)["part"].unique()
+    reasons = [f"Not tested ({', '.join(parts)}): {why}." for why, parts in untested.items()]
+    return "\n".join(["", text, *reasons, ""])
