@@ -1,4 +1,4 @@
-# The primary config of a study. `options` is the schema in commands/study_options.py.
+# The primary config of a study. `options` is the schema in commands/study/options.py.
 defaults:
   - options
   - _self_

@@ -1,5 +1,6 @@
 """What is done again, and what is not."""
 
+import re
 import shutil
 import signal
 import time
@@ -184,3 +185,16 @@ def test_a_log_with_its_trials_cut_short_is_refused_and_nothing_of_it_is_stored(
     with pytest.raises(InputError, match="cannot restore the trials"):
         run(batch)
     assert stored_entries(batch.store) == {}
+
+
+def test_runs_that_are_reused_midway_leave_the_progress_lines_total(
+    make_batch, run, capsys, monkeypatch
+):
+    monkeypatch.setattr("taskselect.batch.progress._LINE_SECONDS", 0)
+    baseline, transfer = fake_setup("baseline"), fake_setup("transfer", TRANSFER)
+    run(make_batch(baseline, transfer))
+    capsys.readouterr()
+    run(make_batch(replace(baseline, definition={"new": 1}), transfer))
+    # Each repeat's four warm starts are reused once its baseline runs have ended.
+    totals = re.findall(r"\d+/(\d+) runs", capsys.readouterr().err)
+    assert totals == ["16"] * 4 + ["12"] * 4

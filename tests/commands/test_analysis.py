@@ -1,6 +1,7 @@
 """`surrogates`, `sweep` and `report` on a log that no study made."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -28,6 +29,8 @@ def test_the_stages_write_their_results_and_then_skip(cli, synthetic_folder):
     losses = pd.read_csv(out / "sweep/losses.csv")
     assert set(losses["filter"]) == {"random", "n_rows", "performance"}
     assert len(losses) == 2 * 3 * 2 * 3  # kinds, filters, lengths, and two changes with their mean
+
+    assert re.search(r"Not tested \(.*3a.*\): .*partitions", result.err)
 
     written = modified_times(out)
     assert cli(f"log={synthetic_folder}", *reversed(QUICK)).status == 0

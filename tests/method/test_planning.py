@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from taskselect import Filter, InputError, Log, Selection, select
+from taskselect.method.filters import NearestByDescriptor
 from tests.method.verdict_examples import development, production, runs_of, without
 
 FILTERS = ["calibrated", "descriptors", "n_rows", "n_features", "random", "all"]
@@ -160,3 +161,24 @@ def test_a_filter_of_ones_own(log):
 def test_what_cannot_be_planned(log, options, message):
     with pytest.raises(InputError, match=message):
         select(log, **{"production": production()} | options)
+
+
+class Drawn(Filter):
+    def select(self, evidence, length, rng):
+        tasks = evidence.train.descriptors.index[rng.permutation(len(evidence.train.names))]
+        return Selection(tasks[:length], np.full(length, 1 / length))
+
+
+class Halved(NearestByDescriptor):
+    def select(self, evidence, length, rng):
+        return Selection(super().select(evidence, length, rng).tasks, (0.5 / length,) * length)
+
+
+@pytest.mark.parametrize("filter", ["random", "descriptors", Drawn(), Halved("n_rows")])
+def test_hours_give_the_plan_of_the_last_length_that_fits(log, filter):
+    def plan(**limit):
+        return select(log, production(), baseline="old", filter=filter, **limit)
+
+    within = plan(hours=9)
+    assert within == plan(length=len(within.tasks))
+    assert sum(task.seconds for task in plan(length=len(within.tasks) + 1).tasks) > 9 * 3600

@@ -102,10 +102,13 @@ def _source(options: Options) -> Log:
     for task in targets:
         if task not in files:
             raise unknown_name("task in targets", task, files)
-    notes: list[str] = []
     rows = [
-        {"task": task, **describe_file(path, targets.get(task, options.target), notes.append)}
+        {
+            "task": task,
+            **describe_file(
+                path, targets.get(task, options.target), lambda line: show_notes([line])
+            ),
+        }
         for task, path in files.items()
     ]
-    show_notes(notes)
     return Log(pd.DataFrame(rows))

@@ -3,6 +3,7 @@
 from taskselect import method, report
 from taskselect.commands import sweep
 from taskselect.commands.shared.output import note
+from taskselect.commands.shared.overrides import as_typed
 from taskselect.commands.study.analysis import Analysis
 from taskselect.commands.study.options import AnalysisOptions, StudyOptions
 from taskselect.commands.study.reproduce import sweep_overrides
@@ -28,7 +29,7 @@ def stage(analysis: Analysis) -> StageOutcome:
     scores = read_scores(analysis.folders.surrogates, analysis.log_digest)
     if scores.empty:
         scores = read_result(swept, "surrogates")
-    source = stamps.source_digest(report, method)
+    source = stamps.source_digest(report, method, sweep_overrides, as_typed)
     key = stamps.digest(read_record(swept), scores.to_json(), name, source)
     stamp = stamps.read_stamp(folder)
     if stamp is None or stamp.key != key:

@@ -24,17 +24,17 @@ Options = StudyOptions
 
 
 def main(options: Options) -> int:
-    study = Study(options)
-    outcome = stage(study)
-    for line in unavailable_lines(study.fetched.unavailable):
-        note(line)
-    return outcome.show(options)
+    return stage(Study(options), names_unavailable=True).show(options)
 
 
-def stage(study: Study) -> StageOutcome:
+def stage(study: Study, names_unavailable: bool = False) -> StageOutcome:
+    """`names_unavailable` is for when the fetch stage has not named those data sets."""
     conduct = conduct_of(study.options)
     donors_first(study.setups)  # a slip in the setups shows before any download
     batch = batch_of(study, study.fetched)
+    if names_unavailable:
+        for line in unavailable_lines(study.fetched.unavailable):
+            note(line)
     if study.options.dry_run:
         return _dry_run(batch, conduct)
     with _turn_at_the_cores(study.options):

@@ -66,7 +66,7 @@ def main(options: Options) -> int:
     if "markdown" in paths:
         write_text(paths["markdown"], to_markdown(verdict))
     if "html" in paths:
-        from taskselect.report.verdict.page import to_html
+        from taskselect.report.verdict.page import to_html  # matplotlib is slow to import
 
         write_text(paths["html"], to_html(verdict))
     text = to_markdown(verdict).rstrip() if prints_markdown else to_terminal(verdict)

@@ -69,7 +69,7 @@ def log_digest(log: Log) -> str:
 
 
 def source_digest(*objects: Any) -> str:
-    """Of the files that define these classes or modules; a package counts whole."""
+    """Of the files that define these functions, classes or modules; a package counts whole."""
     files = []
     for path in (Path(inspect.getfile(one)) for one in objects):
         whole_package = path.name == "__init__.py"

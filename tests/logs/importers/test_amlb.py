@@ -143,3 +143,9 @@ def test_every_2019_result_points_the_way_of_its_tasks_type(shared):
     ids = [log.info.tasks[task].outside_id for task in log.task_names]
     assert log.tasks["n_features"].tolist() == (metadata.loc[ids, "nfeatures"] - 1).tolist()
     assert not imported.left_out
+
+
+def test_another_kind_of_table_is_sent_to_its_own_format(tmp_path):
+    (tmp_path / "results.csv").write_text("dataset,version,auc\nadult,v1,0.9\n")
+    with pytest.raises(InputError, match="give format=table"):
+        import_amlb(tmp_path / "results.csv")

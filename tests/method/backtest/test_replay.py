@@ -6,8 +6,6 @@ import pytest
 from scipy.special import expit, logit
 
 from taskselect import Log, read_log, select, verdict
-from taskselect.method.backtest.cases import CaseMaker
-from taskselect.method.backtest.contender import Contender
 from taskselect.method.backtest.design import BacktestDesign
 from taskselect.method.backtest.replay import replay
 from taskselect.method.backtest.scenario_file import read_scenarios
@@ -192,15 +190,21 @@ def test_a_filter_that_answered_only_some_changes_is_not_recommended():
 @pytest.mark.parametrize("name", ["descriptors", "calibrated"])
 @pytest.mark.parametrize("share", [0.12, 0.2, 0.3, 0.45, 0.6])
 def test_within_a_cost_it_scores_the_plan_that_select_makes(log, name, share):
-    production, change = large_tasks(log), Change("base", "s0")
-    scenario = Scenario(tuple(production), (change,))
-    ((case, _),) = CaseMaker(log, MATCHED, None).cases(scenario)
-    rng, names = np.random.default_rng(0), case.evidence.train.names
-    ((weights,),) = Contender(builtin_filter(name), log).within_cost(case, share, rng)
-
-    costs = pd.Series(case.cost_shares, names)
-    selection = builtin_filter(name).select_within(case.evidence, costs, share, rng)
-    assert {*selection.tasks} == {*np.array(names)[weights > 0]}
+    production = log.tasks["task"].isin(large_tasks(log))
+    development = log.runs[log.runs["task"].isin(log.tasks["task"][~production])]
+    baseline = log.runs[(log.runs["setup"] == "base") & ~log.runs.index.isin(development.index)]
+    plan = select(
+        Log(log.tasks[~production], development[development["setup"] != "s0"]),
+        Log(log.tasks[production], baseline),
+        filter=name,
+        hours=share * development.query("setup == 'base'")["seconds"].sum() / 3600,
+        pairing="matched",
+    )
+    scenario = Scenario(tuple(large_tasks(log)), (Change("base", "s0"),))
+    (outcome,) = backtest(log, [name], [scenario], cost_share=share).outcomes.itertuples()
+    assert (outcome.n_tasks, outcome.cost_share) == pytest.approx(
+        (len(plan.tasks), plan.cost_share)
+    )
 
 
 def test_a_change_to_the_trials_setup_is_not_judged_since_filters_would_see_it(log):

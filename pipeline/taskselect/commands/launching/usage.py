@@ -9,7 +9,6 @@ from omegaconf import DictConfig, OmegaConf
 from taskselect.commands.launching.registry import LOG_COMMANDS, STUDY_COMMANDS, Command
 from taskselect.commands.shared.catalog import CONF
 
-_ANALYSIS_STAGES = ("surrogates", "sweep", "report")
 _FLAGS = """\
   -m, --multirun           one job per combination of comma-separated values
   -cd, --config-dir DIR    a folder of your own YAML files and Python modules
@@ -39,8 +38,14 @@ def _options(command: Command) -> list[str]:
     from taskselect.commands.study.batch_options import BatchOptions
     from taskselect.commands.study.options import AnalysisOptions
 
-    unused = BatchOptions if command.name in _ANALYSIS_STAGES else AnalysisOptions
-    hidden = {field.name for field in fields(unused)}
+    of_runs, of_analysis = (
+        {one.name for one in fields(part)} for part in (BatchOptions, AnalysisOptions)
+    )
+    hidden = {
+        "fetch": of_runs | of_analysis | {"log"},
+        "run": of_analysis | {"log"},
+        "status": of_runs - {"workers"} | of_analysis | {"log"},
+    }.get(str(command.name), of_runs)
     choices = [
         f"  {group}={'|'.join(sorted(file.stem for file in (CONF / group).glob('*.yaml')))}"
         for group in command.groups

@@ -28,11 +28,11 @@ def judge_claims(
 
     `outcome` is the part's, and `verdict` its claim's.
     """
-    outcomes = JudgedChanges.of(log, design)
-    bound = _papers_filters(outcomes, filters, design)
-    judged = {setup for change in outcomes.changes for setup in change}
+    judged = JudgedChanges.of(log, design)
+    bound = _papers_filters(judged, filters, design)
+    setups = {setup for change in judged.changes for setup in change}
     rows = []
-    for quality in dict.fromkeys(["quality", Scoring.for_log(log, setups=judged).quality]):
+    for quality in dict.fromkeys(["quality", Scoring.for_log(log, setups=setups).quality]):
         scored = replace(design, scoring=replace(design.scoring, quality=quality))
         case = Case(JudgedChanges.of(log, scored), bound, scored)
         rows += [
@@ -49,14 +49,14 @@ def verdicts(claims: pd.DataFrame) -> pd.DataFrame:
 
 
 def _papers_filters(
-    outcomes: JudgedChanges, filters: Mapping[str, Filter | Oracle], design: SweepDesign
+    judged: JudgedChanges, filters: Mapping[str, Filter | Oracle], design: SweepDesign
 ) -> dict[str, BoundFilter]:
     """None of them looks at a run's quality, so they serve both columns."""
     wanted = {name: filters[name] for name in SIMILARITIES if name in filters}
     bound, _ = bind_filters(
         {"all": AllTasks(), "random": RandomTasks(), **wanted},
-        outcomes.log,
-        outcomes.changes,
+        judged.log,
+        judged.changes,
         design.scoring,
         design.trials_setup,
     )

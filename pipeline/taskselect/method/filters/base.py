@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -33,7 +34,7 @@ class Selection:
     notes: tuple[str, ...] = ()  # what the user should know about how they were chosen
 
     def __post_init__(self) -> None:
-        if not self.tasks or len(self.tasks) != len(self.weights):
+        if not 0 < len(self.tasks) == len(self.weights):
             raise InputError("a selection needs at least one task, and one weight per task")
         if len(set(self.tasks)) < len(self.tasks):
             twice = [name for name, count in Counter(self.tasks).items() if count > 1]
@@ -69,20 +70,30 @@ class Filter(ABC):
 
         Unless a filter knows better, it is lengthened until one more task would not fit.
         """
-        prices, fitting = costs.to_dict(), None
-        for selection in self.select_lengths(evidence, range(1, len(prices) + 1), rng):
-            check_selection(selection, evidence)
-            if (cost := sum(prices[task] for task in selection.tasks)) > limit:
+        length = 0
+        for cost in self.costs_by_length(evidence, costs[evidence.train.names], deepcopy(rng)):
+            if cost > limit:
                 break
-            fitting = selection
-            if len(selection.tasks) == len(prices):
-                break
-        if fitting is None:
-            raise FilterUnavailable(
-                f"the filter's shortest choice costs {cost / limit:.3g} times the limit; "
-                "raise the limit, or use filter=calibrated, which prefers cheap tasks"
-            )
-        return fitting
+            length += 1
+        # A subclass may select other tasks than the `costs_by_length` that it inherits.
+        for tried in range(max(length, 1), 0, -1):
+            selection = self.select(evidence, tried, deepcopy(rng))
+            if (cost := _cost_of(selection, evidence, costs)) <= limit:
+                return selection
+        raise FilterUnavailable(
+            f"the filter's shortest choice costs {cost / limit:.3g} times the limit; "
+            "raise the limit, or use filter=calibrated, which prefers cheap tasks"
+        )
+
+    def costs_by_length(
+        self, evidence: Evidence, costs: pd.Series, rng: np.random.Generator
+    ) -> Iterable[float]:
+        """Of `select` at length 1, 2 and so on. Override it where the lengths can share work."""
+        for length in range(1, len(costs) + 1):
+            selection = self.select(evidence, length, deepcopy(rng))
+            yield _cost_of(selection, evidence, costs)
+            if len(selection.tasks) == len(costs):
+                return
 
     def selector(self, tasks: TaskView) -> Selector | None:
         """Array code that gives `select`'s weights on many partitions of `tasks` at once."""
@@ -113,3 +124,8 @@ def weight_rows(selections: Iterable[Selection], evidence: Evidence) -> Floats:
         chosen.append(dict(zip(selection.tasks, selection.weights, strict=True)))
     names = evidence.train.names
     return np.array([[weights.get(task, 0.0) for task in names] for weights in chosen])
+
+
+def _cost_of(selection: Selection, evidence: Evidence, costs: pd.Series) -> float:
+    check_selection(selection, evidence)
+    return float(costs[list(selection.tasks)].sum())

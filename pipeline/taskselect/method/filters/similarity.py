@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from taskselect.method.arrays import Floats
 from taskselect.method.evidence import Evidence, TaskView
@@ -27,21 +28,25 @@ class SimilarityFilter(Filter):
         """
 
     def select(self, evidence: Evidence, length: int, rng: np.random.Generator) -> Selection:
-        return next(self.select_lengths(evidence, [length], rng))
+        check_length(length, evidence)
+        order = self._ballots(evidence).places([length]).ravel().argsort()
+        names = evidence.train.names
+        return Selection.equal([names[place] for place in order[:length]])
 
-    def select_lengths(
-        self, evidence: Evidence, lengths: Sequence[int], rng: np.random.Generator
-    ) -> Iterator[Selection]:
-        similarities = self.similarities(evidence.train, evidence.holdout)
-        _require_a_voter(similarities)
-        ballots, names = Ballots(similarities[..., np.newaxis]), evidence.train.names
-        for length in lengths:
-            check_length(length, evidence)
-            order = ballots.places([length]).ravel().argsort()
-            yield Selection.equal([names[place] for place in order[:length]])
+    def costs_by_length(
+        self, evidence: Evidence, costs: pd.Series, rng: np.random.Generator
+    ) -> Iterator[float]:
+        ballots, prices = self._ballots(evidence), costs.to_numpy()
+        for length in range(1, len(prices) + 1):
+            yield prices[ballots.places([length]).ravel() < length].sum()
 
     def selector(self, tasks: TaskView) -> Selector:
         return matrix_selector(self.similarities(tasks, tasks))
+
+    def _ballots(self, evidence: Evidence) -> Ballots:
+        similarities = self.similarities(evidence.train, evidence.holdout)
+        _require_a_voter(similarities)
+        return Ballots(similarities[..., np.newaxis])
 
 
 def matrix_selector(similarities: Floats) -> Selector:

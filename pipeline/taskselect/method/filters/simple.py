@@ -1,8 +1,9 @@
 """The two filters that look at nothing: every task, and tasks at random."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
+import pandas as pd
 
 from taskselect.method.arrays import Floats
 from taskselect.method.evidence import Evidence, TaskView
@@ -23,16 +24,14 @@ class AllTasks(Filter):
 
 class RandomTasks(Filter):
     def select(self, evidence: Evidence, length: int, rng: np.random.Generator) -> Selection:
-        return next(self.select_lengths(evidence, [length], rng))
-
-    def select_lengths(
-        self, evidence: Evidence, lengths: Sequence[int], rng: np.random.Generator
-    ) -> Iterator[Selection]:
+        check_length(length, evidence)
         names = evidence.train.names
-        order = rng.permutation(len(names))
-        for length in lengths:
-            check_length(length, evidence)
-            yield Selection.equal([names[place] for place in order[:length]])
+        return Selection.equal([names[place] for place in rng.permutation(len(names))[:length]])
+
+    def costs_by_length(
+        self, evidence: Evidence, costs: pd.Series, rng: np.random.Generator
+    ) -> Iterable[float]:
+        return costs.iloc[rng.permutation(len(costs))].cumsum()
 
     def selector(self, tasks: TaskView) -> Selector:
         return _random_weights

@@ -9,6 +9,7 @@ from scipy.special import expit
 from taskselect.logs.log import Log
 from taskselect.method.arrays import Floats, mean_of_known
 from taskselect.method.improvement import Change, Scoring, task_improvements
+from taskselect.method.level import TAIL
 from taskselect.method.sweep.layout import Layout, lay_out, task_groups
 from taskselect.method.sweep.run import Sweep
 
@@ -52,7 +53,7 @@ def spread_by_tasks(
     for size in sizes:
         version = rng.integers(len(logits), size=(count, 1))
         drawn = logits[version, rng.integers(logits.shape[1], size=(count, size))]
-        rows.append([size, *np.quantile(expit(drawn.mean(axis=1)), [0.05, 0.5, 0.95])])
+        rows.append([size, *np.quantile(expit(drawn.mean(axis=1)), [TAIL, 0.5, 1 - TAIL])])
     return pd.DataFrame(rows, columns=["tasks", "low", "median", "high"])
 
 

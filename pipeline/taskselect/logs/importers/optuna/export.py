@@ -1,4 +1,4 @@
-"""Tables saved from Optuna's `OptunaStudy.trials_dataframe()`."""
+"""Tables saved from Optuna's `Study.trials_dataframe()`."""
 
 from collections.abc import Collection
 from pathlib import Path

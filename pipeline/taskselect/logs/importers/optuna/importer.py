@@ -114,7 +114,7 @@ def _read_studies(path: Path, attributes: Collection[str]) -> list[OptunaStudy]:
         raise InputError(f"{path} is no SQLite, journal, CSV or Parquet file; check the source")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over 4 GiB, the limit; copy some studies to another file")
-    from taskselect.logs.importers.optuna.storage import read_storage
+    from taskselect.logs.importers.optuna.storage import read_storage  # Optuna is slow to import
 
     return read_storage(path, is_database=_start_of(path) == _DATABASE_START)
 
