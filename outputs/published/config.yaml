@@ -1,6 +1,6 @@
 json: false
 workers: null
-stop_after: null
+stop_after: 3m
 dry_run: false
 retry_failed: false
 limits:
@@ -1972,7 +1972,7 @@ space:
         - 1.0
         - 0.25
         - 0.05
-repeats: 2
+repeats: 5
 budget:
   seconds: 10.0
   trials: null
