@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from scipy.special import expit, logit
 
 from taskselect.errors import counted
 from taskselect.logs.log import Log
@@ -19,11 +20,12 @@ from taskselect.report.study.words import KIND_WORDS, change_words
 from taskselect.report.style import BLACK, INDIGO, ROSE
 
 _PARTITIONS = 300
+_TICKS = (0.002, 0.05, 0.5, 0.95, 0.998)
 _COLOURS = {"random": INDIGO, "shift": ROSE}
 _MARKS = {"random": "o", "shift": "s"}
 _MEANING = (
     "On the diagonal, the random filter's tasks give the right answer. A small dot is a partition; "
-    "a cross is their mean, and its arms hold 90% of them."
+    "a cross is their mean, and its arms hold 90% of them. Both scales are logits."
 )
 
 
@@ -43,7 +45,7 @@ def draw_agreement(log: Log, sweep: Sweep) -> Drawing:
         _scatter(axes, table, kind, 0.3)
         axes.set_title(f"{title}\n{labels[change]}")
         gaps.append(_mean_gap(table))
-    _finish(grid[0])
+    _finish(grid[0], pd.concat(tables))
     grid[0].set_ylabel("On the filtered tasks")
     figure.supxlabel("Improvement probability on the holdout tasks")
     caption = (
@@ -70,7 +72,7 @@ def draw_agreement_by_size(log: Log, sweep: Sweep) -> Drawing:
         axes.set_title(counted(size, "holdout task"))
     for length, axes in zip(lengths, grid[:, 0], strict=True):
         axes.set_ylabel(counted(length, "filtered task"))
-    _finish(grid[0, 0])
+    _finish(grid[0, 0], pd.concat(tables.values()))
     figure.supxlabel("Improvement probability on the holdout tasks")
     figure.supylabel("On the filtered tasks")
     for kind in drawn.layouts:
@@ -118,18 +120,24 @@ class _Samples:
 
 
 def _scatter(axes: Axes, table: pd.DataFrame, kind: str, alpha: float) -> None:
-    axes.plot([0, 1], [0, 1], color=BLACK, linewidth=0.8)
+    axes.plot(*[expit([-20, 20])] * 2, color=BLACK, linewidth=0.8)
     colour, x, y = _COLOURS[kind], table["holdout"], table["filtered"]
+    centre_x, centre_y = expit([logit(x).mean(), logit(y).mean()])
     axes.plot(x, y, "o", color=colour, markersize=2.4, markeredgewidth=0, alpha=alpha)
-    axes.plot(x.quantile(BOUNDS), [y.mean()] * 2, color=colour, linewidth=1.8, zorder=3)
-    axes.plot([x.mean()] * 2, y.quantile(BOUNDS), color=colour, linewidth=1.8, zorder=3)
-    axes.plot(x.mean(), y.mean(), _MARKS[kind], color=colour, ms=8, mec="white", zorder=4)
+    axes.plot(x.quantile(BOUNDS), [centre_y] * 2, color=colour, linewidth=1.8, zorder=3)
+    axes.plot([centre_x] * 2, y.quantile(BOUNDS), color=colour, linewidth=1.8, zorder=3)
+    axes.plot(centre_x, centre_y, _MARKS[kind], color=colour, ms=8, mec="white", zorder=4)
 
 
-def _finish(shared: Axes) -> None:
-    shared.set(xlim=(0, 1), ylim=(0, 1))
+def _finish(shared: Axes, estimates: pd.DataFrame) -> None:
+    """Logit scales, or a change that nearly always wins or loses is one blot in a corner."""
+    values = np.append(estimates[["filtered", "holdout"]], [0.05, 0.95])
+    limits = expit(logit([np.nanmin(values), np.nanmax(values)]) + np.array([-0.4, 0.4]))
+    shared.set(xscale="logit", yscale="logit")
     for axis in (shared.xaxis, shared.yaxis):
-        axis.set_ticks([0, 0.5, 1], ["0", "0.5", "1"])
+        axis.set_ticks(_TICKS, [f"{tick:g}" for tick in _TICKS])
+        axis.set_ticks([], minor=True)
+    shared.set(xlim=limits, ylim=limits)
 
 
 def _mean_gap(table: pd.DataFrame) -> str:
