@@ -15,7 +15,7 @@ import pandas as pd
 from omegaconf import MISSING
 
 from taskselect.commands.shared.options import CommonOptions
-from taskselect.commands.shared.output import finish, show_notes
+from taskselect.commands.shared.output import finish, show_note, show_notes
 from taskselect.commands.shared.pairs import as_mapping
 from taskselect.data.describe_file import describe_file
 from taskselect.errors import InputError, counted, unknown_name
@@ -103,12 +103,7 @@ def _source(options: Options) -> Log:
         if task not in files:
             raise unknown_name("task in targets", task, files)
     rows = [
-        {
-            "task": task,
-            **describe_file(
-                path, targets.get(task, options.target), lambda line: show_notes([line])
-            ),
-        }
+        {"task": task, **describe_file(path, targets.get(task, options.target), show_note)}
         for task, path in files.items()
     ]
     return Log(pd.DataFrame(rows))

@@ -14,9 +14,13 @@ def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def show_note(line: str, about: str | None = None) -> None:
+    note(f"Note on {about}: {line}" if about else f"Note: {line}")
+
+
 def show_notes(notes: Iterable[str], about: str | None = None) -> None:
     for line in notes:
-        note(f"Note on {about}: {line}" if about else f"Note: {line}")
+        show_note(line, about)
 
 
 def finish(options: CommonOptions, text: str, payload: Mapping[str, Any]) -> None:

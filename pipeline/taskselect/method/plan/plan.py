@@ -33,7 +33,8 @@ class Plan:
     error_model: ErrorModel
 
     def __post_init__(self) -> None:
-        if added := sorted(set(self.selection.tasks).difference(self.error_model.tasks)):
+        selection = self.selection  # which checks the tasks and their weights
+        if added := sorted(set(selection.tasks).difference(self.error_model.tasks)):
             raise InputError(f"the plan's error model was not made for {list_names(added)}")
 
     @property

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from taskselect.logs.log import Log, TaskInfo
+from taskselect.logs.schema import SLOT_COLUMNS
 from taskselect.method.sweep.overview import gains_over_random, improvement_by_change
 from taskselect.method.sweep.run import Sweep
 from taskselect.report.html_table import Table
@@ -62,9 +63,8 @@ def tasks_table(log: Log, surrogates: pd.DataFrame) -> Table:
 
 
 def setups_table(log: Log) -> Table:
-    keys = ["task", "setup", "repeat"]
-    runs = log.runs.reindex(columns=[*keys, "quality", "seconds"])
-    runs = runs.join(log.trials.groupby(keys).size().rename("trials"), on=keys)
+    runs = log.runs.reindex(columns=[*SLOT_COLUMNS, "quality", "seconds"])
+    runs = runs.join(log.trials.groupby(SLOT_COLUMNS).size().rename("trials"), on=SLOT_COLUMNS)
     setups = runs.groupby("setup").agg(
         tasks=("task", "nunique"),
         runs=("quality", "size"),
