@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 import taskselect
-from tests.method.verdict_examples import development, noisy_runs, production
+from tests.decision.verdict_examples import development, noisy_runs, production
 
 USE = """
 import sys, taskselect
 assert "pandas" not in sys.modules and "numpy" not in sys.modules
 from taskselect import *
-from tests.method.verdict_examples import development, production
+from tests.decision.verdict_examples import development, production
 plan = select(development(), production())
 assert verdict(development(), "old", "new", plan=plan).decision == "ship"
 heavy = {"hydra", "omegaconf", "sklearn", "lightgbm", "optuna", "openml"} & set(sys.modules)

@@ -40,30 +40,28 @@ _NAMES_BY_MODULE = {
     "logs.append": ["Appended", "append_log"],
     "logs.describe": ["describe_log"],
     "logs.folder": ["read_log", "write_log"],
-    "logs.importers": ["Imported", "import_amlb", "import_optuna", "import_table"],
+    "importers": ["Imported", "import_amlb", "import_optuna", "import_table"],
     "logs.log": ["Log", "LogInfo", "TaskInfo"],
     "method.evidence": ["Evidence"],
     "method.filters.base": ["Filter", "Selection"],
-    "method.plan.plan": ["Plan"],
-    "method.plan.file": ["read_plan", "write_plan"],
-    "method.verdict.judge": ["Verdict"],
+    "decision.plan": ["Plan", "read_plan", "write_plan"],
+    "decision.verdict": ["Verdict"],
     "report.verdict.page": ["to_html"],
     "report.verdict.text": ["to_markdown"],
 }
 
 if TYPE_CHECKING:
     from taskselect.api import select, verdict
+    from taskselect.decision.plan import Plan, read_plan, write_plan
+    from taskselect.decision.verdict import Verdict
     from taskselect.errors import InputError
+    from taskselect.importers import Imported, import_amlb, import_optuna, import_table
     from taskselect.logs.append import Appended, append_log
     from taskselect.logs.describe import describe_log
     from taskselect.logs.folder import read_log, write_log
-    from taskselect.logs.importers import Imported, import_amlb, import_optuna, import_table
     from taskselect.logs.log import Log, LogInfo, TaskInfo
     from taskselect.method.evidence import Evidence
     from taskselect.method.filters.base import Filter, Selection
-    from taskselect.method.plan.file import read_plan, write_plan
-    from taskselect.method.plan.plan import Plan
-    from taskselect.method.verdict.judge import Verdict
     from taskselect.report.verdict.page import to_html
     from taskselect.report.verdict.text import to_markdown
 else:  # out of a type checker's sight, which would otherwise accept any misspelt name

@@ -2,15 +2,15 @@
 
 import pandas as pd
 
+from taskselect.decision.plan import Plan
+from taskselect.decision.planning import PlanRequest, make_plan
+from taskselect.decision.verdict import Policy, Verdict, judge
 from taskselect.errors import InputError
 from taskselect.logs.log import Log
 from taskselect.logs.schema import is_runs_table
 from taskselect.method.builtin import builtin_filter
 from taskselect.method.filters.base import Filter
 from taskselect.method.improvement import Change, Scoring
-from taskselect.method.plan.make import PlanRequest, make_plan
-from taskselect.method.plan.plan import Plan
-from taskselect.method.verdict.judge import Policy, Verdict, judge
 
 
 def select(

@@ -12,12 +12,11 @@ from benchmarks.calibrated_replay import SIDES, backtest
 from tabulate import tabulate
 
 from taskselect import Log, read_log
-from taskselect.method.backtest.scenario_file import read_scenarios
-from taskselect.method.backtest.scenarios import Scenario, draw_scenarios
+from taskselect.evaluation.backtest.scenario_file import read_scenarios
+from taskselect.evaluation.backtest.scenarios import Scenario, draw_scenarios
+from taskselect.method import error_model, features, task_model
 from taskselect.method.calibrated import filter
-from taskselect.method.plan import error_model
-from taskselect.method.task_model import features, kernel, model
-from taskselect.method.task_model.history import past_changes
+from taskselect.method.history import past_changes
 
 
 def _no_history(evidence):
@@ -43,13 +42,13 @@ NOISE_DESCRIPTORS = 20
 WHOLE = "nothing"
 TAKEN_OUT = {
     WHOLE: nullcontext(),
-    "all history": patch.object(model, "past_changes", _no_history),
-    "history's covariance": patch.object(model, "_KERNEL_WORTH", np.inf),
+    "all history": patch.object(task_model, "past_changes", _no_history),
+    "history's covariance": patch.object(task_model, "_KERNEL_WORTH", np.inf),
     "the weights": patch.object(filter, "best_weights", _equal_weights),
     "the baseline's behaviour": patch.object(features, "_behaviour", _no_behaviour),
-    "relevance from history": patch.object(kernel, "_explained", lambda *_: 1.0),
-    "relevance from shift": patch.object(kernel, "_SHIFT_RELEVANCE", 0.0),
-    "more weight on changes from the baseline": patch.object(model, "past_changes", _all_alike),
+    "relevance from history": patch.object(task_model, "_explained", lambda *_: 1.0),
+    "relevance from shift": patch.object(task_model, "_SHIFT_RELEVANCE", 0.0),
+    "more weight on the baseline's changes": patch.object(task_model, "past_changes", _all_alike),
     "a scale per change": patch.object(error_model, "_FREEDOM_WITH_HISTORY", 1e5),
 }
 

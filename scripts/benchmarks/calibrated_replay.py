@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from taskselect import Log
-from taskselect.method.backtest.design import BacktestDesign
-from taskselect.method.backtest.replay import replay
-from taskselect.method.backtest.scenarios import Scenario
-from taskselect.method.backtest.summary import results
+from taskselect.evaluation.backtest.design import BacktestDesign
+from taskselect.evaluation.backtest.replay import replay
+from taskselect.evaluation.backtest.scenarios import Scenario
+from taskselect.evaluation.backtest.summary import results
 from taskselect.method.builtin import builtin_filter
 from taskselect.method.improvement import Scoring
 

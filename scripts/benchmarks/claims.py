@@ -4,7 +4,7 @@ import argparse
 
 from benchmarks.targets import Target, conclude
 
-from tests.method.claims import worlds
+from tests.evaluation.claims import worlds
 
 
 def main() -> None:

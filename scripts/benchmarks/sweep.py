@@ -7,13 +7,13 @@ import time
 import numpy as np
 from benchmarks.targets import Target, conclude
 
+from taskselect.evaluation.sweep.design import SweepDesign
+from taskselect.evaluation.sweep.layout import lay_out, task_groups
+from taskselect.evaluation.sweep.run import sweep
 from taskselect.logs.log import Log
 from taskselect.method.builtin import builtin_filters
 from taskselect.method.evidence import TaskView
 from taskselect.method.filters import NearestByPerformance
-from taskselect.method.sweep.design import SweepDesign
-from taskselect.method.sweep.layout import lay_out, task_groups
-from taskselect.method.sweep.run import sweep
 from tests.method import plain_loops
 from tests.method.synthetic import changes_of, synthetic_log
 

@@ -13,7 +13,7 @@ from scipy.special import expit, ndtri
 
 import taskselect
 from taskselect.method.improvement import Change, Scoring, task_improvements
-from taskselect.method.verdict.interval import population_interval
+from taskselect.method.intervals import population_interval
 
 DEVELOPMENT, PRODUCTION, HISTORY = 60, 26, 5
 

@@ -8,7 +8,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from taskselect import Log, LogInfo, TaskInfo, read_plan, write_log
 from taskselect.commands.shared.overrides import for_hydra
 from taskselect.commands.study.options import StudyOptions
-from tests.method.verdict_examples import development, production
+from tests.decision.verdict_examples import development, production
 
 SELECT = ("select", "log=log", "production=customers.csv")
 

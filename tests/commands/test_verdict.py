@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from taskselect import Log, select, verdict, write_log, write_plan
-from tests.method.verdict_examples import development, noisy_runs, production, without
+from tests.decision.verdict_examples import development, noisy_runs, production, without
 
 VERDICT = ("verdict", "log=log", "baseline=old", "modified=new")
 

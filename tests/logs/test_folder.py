@@ -131,7 +131,7 @@ def test_a_reader_that_meets_a_writer_gets_one_whole_log(tmp_path, monkeypatch):
 def test_reading_a_clean_log_imports_nothing_slow(tmp_path):
     write_log(OLD, tmp_path, tables="csv")
     code = (
-        "import sys, taskselect.logs.importers; from taskselect.logs.folder import read_log;"
+        "import sys, taskselect.importers; from taskselect.logs.folder import read_log;"
         "read_log(sys.argv[1]); print({'clevercsv', 'filelock', 'optuna'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, tmp_path]).strip() == b"set()"

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from taskselect import InputError, Selection
+from taskselect.evaluation.sweep.binding import OneByOne
 from taskselect.logs.folder import read_log
 from taskselect.logs.log import Log
 from taskselect.method.builtin import builtin_filter
@@ -17,7 +18,6 @@ from taskselect.method.filters.base import FilterUnavailable
 from taskselect.method.improvement import Change, Scoring, task_improvements
 from taskselect.method.loss import excess_loss, log_loss
 from taskselect.method.partitions import Pools
-from taskselect.method.sweep.binding import OneByOne
 from taskselect.method.voting import Ballots
 from tests.method import plain_loops
 from tests.method.synthetic import synthetic_log

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 from taskselect.commands.study.reproduce import sweep_overrides
+from taskselect.evaluation.claims.judge import judge_claims
+from taskselect.evaluation.sweep.design import SweepDesign
+from taskselect.evaluation.sweep.layout import Sizes
+from taskselect.evaluation.sweep.run import sweep
 from taskselect.logs.folder import write_log
 from taskselect.logs.log import Log, LogInfo
 from taskselect.method.builtin import builtin_filters
-from taskselect.method.claims.judge import judge_claims
 from taskselect.method.improvement import Change, Scoring
-from taskselect.method.sweep.design import SweepDesign
-from taskselect.method.sweep.layout import Sizes
-from taskselect.method.sweep.run import sweep
 from taskselect.report.study.figures import FIGURES
 from taskselect.report.study.page import write_report
 from taskselect.report.study.rows import FigureUnavailable

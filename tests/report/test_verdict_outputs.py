@@ -6,7 +6,7 @@ import pytest
 
 from taskselect import to_html, to_markdown, verdict
 from taskselect.report.verdict.text import to_terminal
-from tests.method.verdict_examples import FAILED, noisy_runs, runs_of
+from tests.decision.verdict_examples import FAILED, noisy_runs, runs_of
 
 NAMES = ["<script>", "a|b", "=1+1", "[x](y)", "*a* _b_ `c`", "$\\x$", "@all", "数据", "a\n\x1b[2J"]
 

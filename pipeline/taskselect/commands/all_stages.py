@@ -10,8 +10,8 @@ from taskselect.commands.study.batch import conduct_of
 from taskselect.commands.study.options import StudyOptions
 from taskselect.commands.study.stage import StageOutcome
 from taskselect.commands.study.study import Study
+from taskselect.evaluation.sweep.layout import lay_out
 from taskselect.method.improvement import Scoring
-from taskselect.method.sweep.layout import lay_out
 
 Options = StudyOptions
 

@@ -19,14 +19,14 @@ from taskselect.commands.shared.catalog import choices, load_filters
 from taskselect.commands.shared.options import CommonOptions, FilterOptions
 from taskselect.commands.shared.output import finish, note, show_notes
 from taskselect.errors import InputError, counted, require_at_least
+from taskselect.evaluation.backtest.design import BacktestDesign, check_size, settle_lengths
+from taskselect.evaluation.backtest.replay import replay
+from taskselect.evaluation.backtest.scenario_file import read_scenarios
+from taskselect.evaluation.backtest.scenarios import Scenario, draw_scenarios
+from taskselect.evaluation.backtest.summary import recommend, results
 from taskselect.files import make_writable_folder
 from taskselect.logs.folder import read_log
 from taskselect.logs.log import Log
-from taskselect.method.backtest.design import BacktestDesign, check_size, settle_lengths
-from taskselect.method.backtest.replay import replay
-from taskselect.method.backtest.scenario_file import read_scenarios
-from taskselect.method.backtest.scenarios import Scenario, draw_scenarios
-from taskselect.method.backtest.summary import recommend, results
 from taskselect.method.cost import has_run_times
 from taskselect.method.filters import AllTasks, Oracle
 from taskselect.method.improvement import Scoring

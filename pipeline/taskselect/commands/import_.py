@@ -24,9 +24,9 @@ from taskselect.commands.shared.options import CommonOptions
 from taskselect.commands.shared.output import finish, show_notes
 from taskselect.commands.shared.pairs import as_mapping
 from taskselect.errors import InputError, counted, list_names, unknown_name
+from taskselect.importers import Imported, import_amlb, import_optuna, import_table
 from taskselect.logs.append import Appended, append_log
 from taskselect.logs.folder import spreadsheet_notes, table_format, write_log
-from taskselect.logs.importers import Imported, import_amlb, import_optuna, import_table
 from taskselect.logs.log import Log
 from taskselect.logs.merge import Conflicts
 from taskselect.logs.storage import log_files

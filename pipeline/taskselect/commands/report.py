@@ -1,6 +1,6 @@
 """Draw the paper's figures from a log and its sweep, and write one self-contained page."""
 
-from taskselect import method, report
+from taskselect import evaluation, method, report
 from taskselect.commands import sweep
 from taskselect.commands.shared.output import note
 from taskselect.commands.shared.overrides import as_typed
@@ -29,7 +29,7 @@ def stage(analysis: Analysis) -> StageOutcome:
     scores = read_scores(analysis.folders.surrogates, analysis.log_digest)
     if scores.empty:
         scores = read_result(swept, "surrogates")
-    source = stamps.source_digest(report, method, sweep_overrides, as_typed)
+    source = stamps.source_digest(report, evaluation, method, sweep_overrides, as_typed)
     key = stamps.digest(read_record(swept), scores.to_json(), name, source)
     stamp = stamps.read_stamp(folder)
     if stamp is None or stamp.key != key:

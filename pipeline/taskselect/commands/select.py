@@ -16,11 +16,11 @@ from taskselect.commands.shared.destinations import destinations
 from taskselect.commands.shared.options import CommonOptions, FilterOptions
 from taskselect.commands.shared.output import finish, show_notes
 from taskselect.commands.shared.overrides import as_typed
+from taskselect.decision.plan import plan_content, write_plan
+from taskselect.decision.planning import PlanRequest, make_plan
 from taskselect.files import write_text
 from taskselect.logs.folder import read_log
 from taskselect.method.improvement import Scoring
-from taskselect.method.plan.file import plan_content, write_plan
-from taskselect.method.plan.make import PlanRequest, make_plan
 from taskselect.report.plan.amlb import amlb_definition
 from taskselect.report.plan.text import explain_plan
 

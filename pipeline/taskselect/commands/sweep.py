@@ -7,16 +7,16 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from taskselect import method
+from taskselect import evaluation, method
 from taskselect.commands.study.analysis import Analysis
 from taskselect.commands.study.options import StudyOptions
 from taskselect.commands.study.resolved_config import save_analysis_config
 from taskselect.commands.study.stage import StageOutcome, left_out_lines
 from taskselect.errors import InputError, list_names
-from taskselect.method.claims.judge import judge_claims
+from taskselect.evaluation.claims.judge import judge_claims
+from taskselect.evaluation.sweep.overview import cautions, gains_over_random
+from taskselect.evaluation.sweep.run import Sweep, sweep
 from taskselect.method.filters import NearestByPerformance
-from taskselect.method.sweep.overview import cautions, gains_over_random
-from taskselect.method.sweep.run import Sweep, sweep
 from taskselect.report.study.text import sweep_lines
 from taskselect.results import stamps
 from taskselect.results.surrogates import read_models, read_scores
@@ -39,7 +39,7 @@ def main(options: Options) -> int:
 
 def stage(analysis: Analysis) -> StageOutcome:
     folder = analysis.folders.sweep
-    source = stamps.source_digest(method, *map(type, analysis.filters.values()))
+    source = stamps.source_digest(evaluation, method, *map(type, analysis.filters.values()))
     key = stamps.digest(analysis.log_digest, analysis.design, analysis.filter_definitions, source)
     if not stamps.is_current(folder, key) or read_record(folder) is None:
         clear_sweep(folder)

@@ -16,12 +16,12 @@ from omegaconf import MISSING
 from taskselect.commands.shared.destinations import destinations
 from taskselect.commands.shared.options import CommonOptions, ScoringOptions
 from taskselect.commands.shared.output import finish, show_notes
+from taskselect.decision.plan import read_plan
+from taskselect.decision.verdict import Policy, judge
 from taskselect.errors import InputError
 from taskselect.files import write_text
 from taskselect.logs.folder import read_log
 from taskselect.method.improvement import Change
-from taskselect.method.plan.file import read_plan
-from taskselect.method.verdict.judge import Policy, judge
 from taskselect.report.verdict.text import to_markdown, to_payload, to_terminal
 
 _GATE_STATUS = {"ship": 0, "hold": 3, "inconclusive": 4}

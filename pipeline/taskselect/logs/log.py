@@ -82,7 +82,14 @@ class Log:
     @property
     def descriptors(self) -> pd.DataFrame:
         """One float column per descriptor, indexed by task; NaN where unknown."""
-        return self.tasks.set_index("task").select_dtypes("number").astype(float)
+        tasks = self.tasks.set_index("task").drop(columns="weight", errors="ignore")
+        return tasks.select_dtypes("number").astype(float)
+
+    @property
+    def weights(self) -> pd.Series:
+        """How many times each task counts, indexed by task; 1 without a `weight` column."""
+        tasks = self.tasks.set_index("task")
+        return pd.Series(tasks.get("weight", 1.0), tasks.index, float, "weight")
 
     def check_setup(self, name: str, *, or_trials: bool = False) -> str:
         """The name as the log spells it, or an error that suggests the nearest setup.

@@ -16,6 +16,7 @@ class TaskView:
     descriptors: pd.DataFrame  # indexed by task, in code point order
     baseline_runs: pd.DataFrame
     baseline_trials: pd.DataFrame
+    weights: pd.Series  # how many times each task counts, in the order of `descriptors`
 
     @classmethod
     def of(cls, log: Log, baseline: str | None, trials_setup: str | None = None) -> "TaskView":
@@ -24,6 +25,7 @@ class TaskView:
             log.descriptors,
             log.runs[log.runs["setup"] == baseline],
             log.trials[log.trials["setup"] == (trials_setup or baseline)],
+            log.weights,
         )
 
     @property
@@ -35,6 +37,7 @@ class TaskView:
             self.descriptors[self.descriptors.index.isin(tasks)],
             self.baseline_runs[self.baseline_runs["task"].isin(tasks)],
             self.baseline_trials[self.baseline_trials["task"].isin(tasks)],
+            self.weights[self.weights.index.isin(tasks)],
         )
 
 
@@ -46,6 +49,7 @@ class Evidence:
     holdout: TaskView
     history: pd.DataFrame  # the train tasks' runs of earlier setups
     scoring: Scoring
+    outcomes: pd.DataFrame | None = None  # of earlier changes, on the holdout tasks as a whole
 
     @classmethod
     def split(

@@ -6,13 +6,11 @@ import numpy as np
 import pytest
 
 from taskselect.logs.log import Log
-from taskselect.method.calibrated.choice import best_first, best_weights
+from taskselect.method import task_model as model_module
+from taskselect.method.calibrated import best_first, best_weights
+from taskselect.method.history import past_changes
 from taskselect.method.improvement import Scoring
-from taskselect.method.task_model import model as model_module
-from taskselect.method.task_model.covariance import Covariance
-from taskselect.method.task_model.history import past_changes
-from taskselect.method.task_model.kernel import fit_kernel
-from taskselect.method.task_model.model import TaskModel
+from taskselect.method.task_model import Covariance, TaskModel, fit_kernel
 from tests.method.calibrated.worlds import evidence_of, large_tasks, sized_log
 from tests.method.plain_loops import task_logit
 

@@ -6,8 +6,8 @@ import pytest
 
 from taskselect import InputError, Log, select
 from taskselect.method.calibrated import Calibrated
+from taskselect.method.features import MAX_FEATURES
 from taskselect.method.filters.base import FilterUnavailable
-from taskselect.method.task_model.features import MAX_FEATURES
 from tests.method.calibrated.worlds import evidence_of, large_tasks, log_of, sized_log
 
 

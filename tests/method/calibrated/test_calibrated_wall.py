@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from taskselect import select
+from taskselect.evaluation.backtest.cases import CaseMaker
+from taskselect.evaluation.backtest.contender import Contender
+from taskselect.evaluation.backtest.scenarios import Scenario
+from taskselect.evaluation.sweep.binding import bind_filters
 from taskselect.logs.log import Log
-from taskselect.method.backtest.cases import CaseMaker
-from taskselect.method.backtest.contender import Contender
-from taskselect.method.backtest.scenarios import Scenario
 from taskselect.method.builtin import builtin_filter
 from taskselect.method.calibrated import Calibrated
+from taskselect.method.error_model import error_model
 from taskselect.method.improvement import Change, Scoring
 from taskselect.method.partitions import Partitions
-from taskselect.method.plan.error_model import error_model
-from taskselect.method.sweep.binding import bind_filters
 from tests.method.calibrated.worlds import large_tasks, scrambled, sized_log
 
 CHANGE = Change("base", "s0")

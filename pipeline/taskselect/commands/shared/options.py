@@ -3,11 +3,26 @@
 import hashlib
 import re
 import time
+from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 _LONGEST_NAME = 120
+
+
+def option(default: Any, meaning: str, choices: Sequence[str] = ()) -> Any:
+    """A field of a command's options.
+
+    Args:
+        default: Its value unless given, or `omegaconf.MISSING` if it is required.
+        meaning: What `--help` says of it.
+        choices: The values that it takes, if they are few.
+    """
+    metadata = {"meaning": meaning, "choices": tuple(choices)}
+    return field(default_factory=lambda: deepcopy(default), metadata=metadata)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from taskselect.commands.shared.output import note, show_notes
 from taskselect.commands.study.folders import Folders
 from taskselect.commands.study.options import StudyOptions
 from taskselect.errors import InputError, unknown_name
+from taskselect.evaluation.sweep.design import SweepDesign
+from taskselect.evaluation.sweep.layout import Sizes
 from taskselect.logs.columns import normal_name
 from taskselect.logs.folder import read_log
 from taskselect.logs.log import Log
@@ -17,8 +19,6 @@ from taskselect.method import surrogates
 from taskselect.method.filters.base import Filter
 from taskselect.method.filters.oracle import Oracle
 from taskselect.method.improvement import Change, Scoring
-from taskselect.method.sweep.design import SweepDesign
-from taskselect.method.sweep.layout import Sizes
 from taskselect.results.stamps import digest, log_digest, source_digest
 
 _BASELINE = "baseline"

@@ -3,8 +3,8 @@
 import shlex
 
 from taskselect.commands.shared.overrides import as_typed
+from taskselect.evaluation.sweep.run import Sweep
 from taskselect.logs.log import Log
-from taskselect.method.sweep.run import Sweep
 
 
 def sweep_overrides(log: Log, sweep: Sweep) -> list[str]:

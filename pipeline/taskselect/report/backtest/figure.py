@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from taskselect.errors import counted
-from taskselect.method.backtest.summary import LEAST_ANSWERED, Recommendation
+from taskselect.evaluation.backtest.summary import LEAST_ANSWERED, Recommendation
 from taskselect.report.backtest.text import SIDES, as_options
 from taskselect.report.names import printable, shortened
 from taskselect.report.style import BLACK, GREY, PAGE_WIDTH, filter_line, save_figure, styled

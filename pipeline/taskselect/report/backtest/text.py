@@ -2,7 +2,12 @@
 
 import pandas as pd
 
-from taskselect.method.backtest.summary import LEAST_COVERAGE, MOST_WRONG, NEAR_BEST, Recommendation
+from taskselect.evaluation.backtest.summary import (
+    LEAST_COVERAGE,
+    MOST_WRONG,
+    NEAR_BEST,
+    Recommendation,
+)
 from taskselect.report.names import plain_table, printable
 
 SIDES = {False: "Without shift", True: "With shift"}

@@ -4,9 +4,9 @@ import re
 
 import yaml
 
+from taskselect.decision.plan import Plan
 from taskselect.errors import InputError, list_names
 from taskselect.logs.log import LogInfo
-from taskselect.method.plan.plan import Plan
 
 _OPENML_TASK = re.compile(r"(?:.*openml(?:\.org)?/t/)?([0-9]+)")
 

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from taskselect.decision.plan import Plan, PlannedTask
 from taskselect.errors import list_names
-from taskselect.method.plan.plan import Plan, PlannedTask
 from taskselect.report.names import plain_table, printable
 
 _MAX_ROWS = 200

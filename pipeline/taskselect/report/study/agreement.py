@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from scipy.special import expit, logit
 
 from taskselect.errors import counted
+from taskselect.evaluation.sweep import samples
+from taskselect.evaluation.sweep.layout import Layout
+from taskselect.evaluation.sweep.run import Sweep
 from taskselect.logs.log import Log
 from taskselect.method.improvement import Change
-from taskselect.method.level import BOUNDS
-from taskselect.method.sweep import samples
-from taskselect.method.sweep.layout import Layout
-from taskselect.method.sweep.run import Sweep
+from taskselect.method.intervals import BOUNDS
 from taskselect.report.study import drawing, rows
 from taskselect.report.study.drawing import Drawing
 from taskselect.report.study.words import KIND_WORDS, change_words

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from taskselect.method.improvement import Change
-from taskselect.method.level import TAIL
+from taskselect.method.intervals import TAIL
 from taskselect.report.names import printable, shortened
 from taskselect.report.style import BLACK, COLUMN_WIDTH, GREY, filter_line
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+from taskselect.evaluation.sweep.run import Sweep
 from taskselect.logs.log import Log
-from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import (
     agreement,
     calibrated,

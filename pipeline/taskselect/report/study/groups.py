@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, LogLocator, NullLocator, PercentFormatter
 
+from taskselect.evaluation.claims.shares import winning_families
+from taskselect.evaluation.sweep.run import Sweep
 from taskselect.logs.log import Log
-from taskselect.method.claims.shares import winning_families
-from taskselect.method.level import BOUNDS
-from taskselect.method.sweep.run import Sweep
+from taskselect.method.intervals import BOUNDS
 from taskselect.report.study import drawing
 from taskselect.report.study.drawing import Drawing
 from taskselect.report.study.rows import FigureUnavailable

@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 import pandas as pd
 
+from taskselect.evaluation.sweep.overview import gains_over_random, improvement_by_change
+from taskselect.evaluation.sweep.run import Sweep
 from taskselect.files import write_text
-from taskselect.method.sweep.overview import gains_over_random, improvement_by_change
-from taskselect.method.sweep.run import Sweep
 from taskselect.report.html import PAGE, render
 from taskselect.report.html_table import Table
 from taskselect.report.study.words import KIND_WORDS

@@ -4,9 +4,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from taskselect.errors import counted
+from taskselect.evaluation.sweep.overview import over_changes
+from taskselect.evaluation.sweep.run import Sweep
 from taskselect.logs.log import Log
-from taskselect.method.sweep.overview import over_changes
-from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import drawing, rows
 from taskselect.report.study.drawing import Drawing
 from taskselect.report.study.rows import FigureUnavailable

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from taskselect.evaluation.sweep.overview import cautions
+from taskselect.evaluation.sweep.run import Sweep
 from taskselect.files import write_text
 from taskselect.logs.log import Log
-from taskselect.method.sweep.overview import cautions
-from taskselect.method.sweep.run import Sweep
 from taskselect.report.html import PAGE, png_address, render
 from taskselect.report.study import findings, tables
 from taskselect.report.study.figures import FIGURES, file_name

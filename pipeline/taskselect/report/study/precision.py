@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from taskselect.errors import counted
+from taskselect.evaluation.sweep import samples
+from taskselect.evaluation.sweep.layout import TRAIN_SIZE, short_length
+from taskselect.evaluation.sweep.run import Sweep
 from taskselect.logs.log import Log
 from taskselect.method.arrays import Floats
 from taskselect.method.improvement import Change
-from taskselect.method.sweep import samples
-from taskselect.method.sweep.layout import TRAIN_SIZE, short_length
-from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import drawing, rows
 from taskselect.report.study.drawing import Drawing
 from taskselect.report.study.rows import FigureUnavailable

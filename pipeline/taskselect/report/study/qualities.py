@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from taskselect.evaluation.sweep.run import Sweep
 from taskselect.logs.log import Log
-from taskselect.method.sweep.run import Sweep
 from taskselect.report.study import drawing
 from taskselect.report.study.drawing import Drawing
 from taskselect.report.study.rows import FigureUnavailable

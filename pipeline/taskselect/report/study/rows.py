@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from taskselect.evaluation.sweep.layout import short_length
+from taskselect.evaluation.sweep.overview import improvement_by_change, levelled_losses
+from taskselect.evaluation.sweep.run import Sweep
 from taskselect.method.improvement import Change
-from taskselect.method.sweep.layout import short_length
-from taskselect.method.sweep.overview import improvement_by_change, levelled_losses
-from taskselect.method.sweep.run import Sweep
 
 NO_SIMILARITY = ["all", "random"]
 _MOST_CHANGES = 12

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from taskselect.evaluation.sweep.overview import gains_over_random, improvement_by_change
+from taskselect.evaluation.sweep.run import Sweep
 from taskselect.logs.log import Log, TaskInfo
 from taskselect.logs.schema import SLOT_COLUMNS
-from taskselect.method.sweep.overview import gains_over_random, improvement_by_change
-from taskselect.method.sweep.run import Sweep
 from taskselect.report.html_table import Table
 from taskselect.report.study.words import KIND_WORDS
 

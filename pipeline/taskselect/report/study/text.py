@@ -3,10 +3,10 @@
 import pandas as pd
 from tabulate import tabulate
 
-from taskselect.method.claims.judge import verdicts
-from taskselect.method.claims.rules import CLAIMS
-from taskselect.method.sweep.overview import cautions, gains_over_random
-from taskselect.method.sweep.run import Sweep
+from taskselect.evaluation.claims.judge import verdicts
+from taskselect.evaluation.claims.rules import CLAIMS
+from taskselect.evaluation.sweep.overview import cautions, gains_over_random
+from taskselect.evaluation.sweep.run import Sweep
 from taskselect.report.study.findings import WORDS
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from taskselect.method.verdict.judge import Verdict
+from taskselect.decision.verdict import Verdict
 from taskselect.report.html import png_address, render
 from taskselect.report.html_table import Table
 from taskselect.report.names import printable, shortened

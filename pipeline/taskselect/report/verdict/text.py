@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from taskselect.method.verdict.judge import Verdict
+from taskselect.decision.verdict import Verdict
 from taskselect.report.names import plain_table, printable, shortened
 from taskselect.report.verdict import words
 

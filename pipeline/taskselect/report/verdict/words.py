@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from taskselect.method.verdict.judge import Verdict
+from taskselect.decision.verdict import Verdict
 
 UNKNOWN = "-"
 

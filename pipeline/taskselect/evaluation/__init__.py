@@ -1,0 +1,1 @@
+"""How well filters do: the backtest, the sweep and the paper's claims."""

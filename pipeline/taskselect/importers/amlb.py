@@ -1,0 +1,176 @@
+"""The AutoML Benchmark's result files."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from taskselect.errors import InputError, counted
+from taskselect.importers.amlb_metrics import (
+    METRIC_COLUMNS,
+    metric_of_tasks,
+    qualities_and_metrics,
+)
+from taskselect.importers.descriptors import (
+    METADATA_COLUMNS,
+    Descriptors,
+    is_openml_metadata,
+    openml_ids,
+    read_descriptors,
+)
+from taskselect.importers.imported import Account, Imported
+from taskselect.importers.retries import ranked_attempts, without_attempts
+from taskselect.importers.values import Direction
+from taskselect.logs.columns import normal_names, whole_numbers
+from taskselect.logs.log import LogInfo, TaskInfo
+from taskselect.logs.rows import name_row
+from taskselect.logs.schema import RUN_COLUMNS, RUNS, SLOT_COLUMNS
+from taskselect.tables import Sheet, is_table_file, read_sheet
+from taskselect.tables.cells import as_text, require_numbers
+from taskselect.tables.finding import Source, find_files
+from taskselect.tables.names import require_columns
+
+_REQUIRED = ("task", "framework", "fold", "result")
+_TIMES = ("training_duration", "duration")
+_NUMBERS = ("fold", "result", *_TIMES, *METRIC_COLUMNS)
+_COLUMNS = (*_REQUIRED, *_NUMBERS, "id", "constraint", "metric", "version", "utc")
+_CONSTRAINT = re.compile(r"(?<![a-z0-9])(\d+c\d+[hm]|\d+[hm]\d+c)(?![a-z0-9])", re.IGNORECASE)
+
+
+def import_amlb(
+    source: Source,
+    *,
+    descriptors: Descriptors | None = None,
+    constraint: str | None = None,
+    by_version: bool = False,
+    direction: Direction | None = None,
+) -> Imported:
+    """Make a log of result files: one, a list, a folder or a pattern.
+
+    Setups are named `framework@constraint`, or `framework:version@constraint` with `by_version`.
+    `constraint` is for files that name none, and `direction` for a metric of your own. A file of
+    OpenML metadata among the sources gives the descriptors, unless `descriptors` does.
+    """
+    account = Account()
+    files = find_files(source, is_table_file)
+    attempts = []
+    for path in files:
+        sheet = read_sheet(path, expected=_COLUMNS + METADATA_COLUMNS, max_rows=RUNS.max_rows)
+        missing = [name for name in _REQUIRED if name not in sheet.cells]
+        if not missing or len(files) == 1:
+            attempts.append(_attempts(sheet, constraint, by_version, direction, account))
+            account.read[str(path)] = counted(len(sheet.cells), "result")
+        elif descriptors is None and is_openml_metadata(sheet.cells):
+            descriptors = path
+        else:
+            account.left_out[str(path)] = f"no result file, as it has no column {missing[0]!r}"
+    account.require_runs(sum(map(len, attempts)))
+
+    runs = pd.concat(attempts, ignore_index=True)
+    names = _names_by_id(runs, account)
+    runs["task"] = runs["id"].map(names)
+    metrics = metric_of_tasks(runs)
+    runs = _one_attempt_per_run(runs, account)
+    tasks = {name: TaskInfo(metrics.get(name), _outside_id(key)) for key, name in names.items()}
+    described = read_descriptors(descriptors, account, names_by_id=names)
+    for path_name in account.read:
+        account.left_out.pop(path_name, None)  # the descriptors may lie among the results
+    info = LogInfo(shared_folds=True, tasks=tasks)
+    return account.close(runs[[*RUN_COLUMNS, "seconds"]], info, described)
+
+
+def _attempts(
+    sheet: Sheet, constraint: str | None, by_version: bool, direction: str | None, account: Account
+) -> pd.DataFrame:
+    where = str(sheet.path)
+    if "framework" not in sheet.cells:
+        raise InputError(
+            f"{where} has no column 'framework', as the AutoML Benchmark's results do; "
+            "for any other table, give format=table"
+        )
+    require_columns(sheet.cells.columns, [*_REQUIRED, *(["version"] if by_version else [])], where)
+    table = sheet.typed(_NUMBERS)
+    blank = pd.Series(index=table.index, dtype="str")
+    tasks = normal_names(table["task"], where)
+    ids = openml_ids(table.get("id", blank)).fillna(tasks)
+    versions = as_text(table.get("version", blank))
+    setups = normal_names(table["framework"], where)
+    if by_version:
+        setups += (":" + versions).fillna("")
+    constraints = as_text(table.get("constraint", blank))
+    if constraints.hasnans:
+        constraints = constraints.fillna(constraint or _constraint_of(sheet.path, account))
+    qualities, metrics = qualities_and_metrics(table, ids, direction, where)
+    times = next((table[name] for name in _TIMES if name in table), blank)
+    moments = as_text(table.get("utc", blank))
+    return pd.DataFrame(
+        {
+            "id": ids,
+            "task": tasks,
+            "setup": setups + ("@" + constraints).str.removesuffix("@"),
+            "repeat": whole_numbers(table["fold"], where),
+            "quality": qualities,
+            "seconds": require_numbers(times, where),
+            "metric": metrics,
+            "version": versions,
+            "utc": pd.to_datetime(moments, format="ISO8601", errors="coerce", utc=True),
+        }
+    )
+
+
+def _constraint_of(path: Path, account: Account) -> str:
+    if match := _CONSTRAINT.search(path.name):
+        return match.group().lower()
+    account.notes.append(
+        "where neither a column nor the file's name gives the constraint, setups are named by "
+        "their framework alone; constraint= gives one"
+    )
+    return ""
+
+
+def _names_by_id(runs: pd.DataFrame, account: Account) -> dict[str, str]:
+    """One name per task id, and one id per name."""
+    spellings = runs.groupby("id")["task"].unique().map(sorted)
+    names = spellings.str[0]
+    if respelt := int((spellings.str.len() > 1).sum()):
+        account.notes.append(f"rows of one id but two names are one task ({respelt} such)")
+    shared = names.duplicated(keep=False)
+    if shared.any():
+        account.notes.append("tasks of one name but two ids stay apart, with the id in their names")
+    return {key: f"{name} ({key})" if shared[key] else name for key, name in names.items()}
+
+
+def _outside_id(key: str) -> str | None:
+    return key if key.startswith("openml.org/") else None
+
+
+def _one_attempt_per_run(runs: pd.DataFrame, account: Account) -> pd.DataFrame:
+    """Of a run that was tried more than once, the latest success, or else the latest failure."""
+    finished = runs.dropna(subset="quality")
+    rivals = finished[finished.groupby(SLOT_COLUMNS)["quality"].transform("nunique") > 1]
+    if not rivals.empty:
+        _check_rivals(rivals)
+        account.notes.append(
+            f"{counted(rivals.groupby(SLOT_COLUMNS).ngroups, 'run')} finished more than once with "
+            "different results; the latest counts"
+        )
+    ranked = ranked_attempts(runs, by=["utc", "seconds"])
+    why = "each run keeps its latest success, or else one failure"
+    return without_attempts(ranked, ranked.duplicated(SLOT_COLUMNS, keep="last"), why, account)
+
+
+def _check_rivals(rivals: pd.DataFrame) -> None:
+    by_run = rivals.groupby(SLOT_COLUMNS)
+    of_versions = rivals[by_run["version"].transform("nunique") > 1]
+    if not of_versions.empty:
+        raise InputError(
+            f"{name_row(of_versions.iloc[0], SLOT_COLUMNS)} has results of two versions of the "
+            "framework; by_version=true keeps them apart"
+        )
+    latest = rivals[(rivals["utc"] == by_run["utc"].transform("max")) | rivals["utc"].isna()]
+    undecided = latest[latest.groupby(SLOT_COLUMNS)["quality"].transform("nunique") > 1]
+    if not undecided.empty:
+        raise InputError(
+            f"{name_row(undecided.iloc[0], SLOT_COLUMNS)} has two results and no ISO time in `utc` "
+            "tells the later; remove one, or import each file with its own constraint="
+        )

@@ -1,1 +1,0 @@
-"""Plans: making one, its file, and the interval that it gives a verdict."""

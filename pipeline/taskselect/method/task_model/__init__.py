@@ -1,1 +1,0 @@
-"""How a change's logits vary together over tasks: behind `calibrated`, and plans' intervals."""

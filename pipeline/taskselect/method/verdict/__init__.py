@@ -1,1 +1,0 @@
-"""Ship, hold or inconclusive: the judgement of one change."""

@@ -1,0 +1,100 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from taskselect import InputError, read_plan, select, verdict, write_plan
+from taskselect.decision.plan import MAX_MEGABYTES
+from tests.decision.verdict_examples import development, production, runs_of
+
+# Written by the first release. Never regenerate it: users keep plans like it.
+VERSION_1 = Path(__file__).with_name("plan_version_1.json")
+
+
+@pytest.fixture(scope="module")
+def plan():
+    return select(development(), production().assign(task=["é", "007", "<b>"]), baseline="old")
+
+
+@pytest.fixture
+def path(plan, tmp_path):
+    write_plan(plan, tmp_path / "plan.json")
+    return tmp_path / "plan.json"
+
+
+def test_a_plan_survives_the_disk(plan, path):
+    assert read_plan(path) == plan
+
+
+def test_a_plan_of_version_1_still_gives_its_verdict():
+    plan = read_plan(VERSION_1)
+    assert plan.task_names == ["t16", "t19", "t17", "t12"]
+    runs = runs_of(
+        old=dict.fromkeys(plan.task_names, (1, 3, 5)),
+        new={task: (2, 4 + n, 6) for n, task in enumerate(plan.task_names)},
+    )
+    found = verdict(runs, "old", "new", plan=plan)
+    assert found.p_improve == pytest.approx(0.689203)
+    assert found.interval == pytest.approx((0.391, 0.884), abs=0.01)
+
+
+def test_todays_plans_have_the_keys_of_their_version(path):
+    def keys(file):
+        plan = json.loads(file.read_bytes())
+        parts = [plan, plan["tasks"][0], plan["scoring"], plan["error_model"]]
+        return plan["format_version"], [set(part) for part in parts]
+
+    assert keys(path) == keys(VERSION_1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_plan_as_windows_saves_it(plan, path, encoding):
+    path.write_text(path.read_text(encoding="utf-8"), encoding=encoding, newline="\r\n")
+    assert read_plan(path) == plan
+
+
+def test_numbers_that_a_tool_rewrote_are_the_same_numbers(plan, path):
+    path.write_text(json.dumps(json.loads(path.read_bytes(), parse_int=float, parse_float=str)))
+    assert read_plan(path) == plan
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (lambda plan: plan.update(format_version=2, tasks=None), "upgrade taskselect"),
+        (lambda plan: plan.pop("format_version"), "format_version"),
+        (lambda plan: plan.pop("error_model"), "error_model"),
+        (lambda plan: plan["error_model"].popitem(), "error_model"),
+        (lambda plan: plan["tasks"].clear(), "at least one task"),
+        (lambda plan: plan["tasks"].append(plan["tasks"][0]), "each task once"),
+        (lambda plan: plan["tasks"].append({"task": "mine", "weight": 0.1}), "'mine'"),
+        (lambda plan: plan["tasks"][0].update(weight="0,5"), r"tasks\[0\].weight"),
+        (lambda plan: plan["tasks"][0].update(weight=float("nan")), "finite"),
+        (lambda plan: plan["tasks"][0].update(weight=-9), "more than 0"),
+        (lambda plan: plan["scoring"].update(pairing="some"), "unknown pairing"),
+    ],
+)
+def test_an_edit_that_spoils_a_plan_is_named(path, edit, message):
+    content = json.loads(path.read_bytes())
+    edit(content)
+    path.write_text(json.dumps(content))
+    with pytest.raises(InputError, match=message):
+        read_plan(path)
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"[]", b'{"tasks": [', b"\x80\x04K\x01.", b"[" * 10**5], ids=len
+)
+def test_a_file_that_is_no_plan(path, content):
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="is not a valid plan"):
+        read_plan(path)
+
+
+def test_a_missing_or_huge_file_is_refused_unread(path):
+    with pytest.raises(InputError, match="no plan file"):
+        read_plan(path.parent)
+    with path.open("r+b") as file:
+        file.truncate(MAX_MEGABYTES * 10**6 + 1)
+    with pytest.raises(InputError, match="the limit of a plan"):
+        read_plan(path)
