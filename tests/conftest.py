@@ -15,6 +15,11 @@ settings.load_profile("seeded")
 REPOSITORY = Path(__file__).resolve().parents[1]
 
 
+def pytest_ignore_collect(collection_path):
+    """`--doctest-modules` is for the source; it would import the tests' helpers too."""
+    return (collection_path.suffix == ".py" and not collection_path.match("test_*")) or None
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Third-party data sets, logs and expected values, which the project may not carry."""

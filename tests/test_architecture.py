@@ -7,7 +7,7 @@ from taskselect.commands.launching.registry import COMMANDS
 from tests.conftest import REPOSITORY
 
 PACKAGE = REPOSITORY / "pipeline" / "taskselect"
-BASICS = {"errors", "files", "json_files", "tables"}
+BASICS = {"errors", "files", "tables"}
 MAY_IMPORT = {
     "tables": set(),
     "logs": set(),

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
-from taskselect.commands.shared.options import Job
+from taskselect.commands.shared.options import Invocation
 from taskselect.commands.shared.overrides import for_hydra, without_quotes
 
 
@@ -77,9 +77,9 @@ def test_commas_separate_jobs_unless_quoted(override, values):
 
 
 def test_a_jobs_name_is_one_short_file_name_whatever_the_order():
-    assert Job({"seed": "1", "pairing": "all"}).name == "pairing=all,seed=1"
-    assert "/" not in Job({"log": "../a/b"}).name
-    long_names = {Job({"log": "x" * 300 + end}).name for end in "ab"}
+    assert Invocation({"seed": "1", "pairing": "all"}).name == "pairing=all,seed=1"
+    assert "/" not in Invocation({"log": "../a/b"}).name
+    long_names = {Invocation({"log": "x" * 300 + end}).name for end in "ab"}
     assert len(long_names) == 2
     assert max(map(len, long_names)) < 200
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from taskselect.commands.study.reproduce import sweep_overrides
+from taskselect.commands.report import sweep_overrides
 from taskselect.evaluation.claims.judge import judge_claims
 from taskselect.evaluation.sweep.design import SweepDesign
 from taskselect.evaluation.sweep.layout import Sizes

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from taskselect.commands import fetch, report, run, surrogates, sweep
-from taskselect.commands.shared.output import finish, note
+from taskselect.commands.shared.output import StageOutcome, finish, note
 from taskselect.commands.study.analysis import Analysis
 from taskselect.commands.study.batch import conduct_of
 from taskselect.commands.study.options import StudyOptions
-from taskselect.commands.study.stage import StageOutcome
 from taskselect.commands.study.study import Study
 from taskselect.evaluation.sweep.layout import lay_out
 from taskselect.method.improvement import Scoring

@@ -57,7 +57,7 @@ def main(options: Options) -> int:
     else:
         scenarios = read_scenarios(Path(options.scenarios), log)
     design = _design(options, log, scenarios)
-    folder = options.job.own_path("out", options.out)
+    folder = options.invocation.own_path("out", options.out)
     make_writable_folder(folder)
 
     progress = tqdm(scenarios, desc="backtest", unit="scenario", leave=False, disable=None)

@@ -14,9 +14,8 @@ from pathlib import Path
 import pandas as pd
 from omegaconf import MISSING
 
-from taskselect.commands.shared.options import CommonOptions
+from taskselect.commands.shared.options import CommonOptions, as_mapping
 from taskselect.commands.shared.output import finish, show_note, show_notes
-from taskselect.commands.shared.pairs import as_mapping
 from taskselect.data.describe_file import describe_file
 from taskselect.errors import InputError, counted, unknown_name
 from taskselect.logs.describe import describe_log, opaque_names, write_key
@@ -44,7 +43,7 @@ class Options(CommonOptions):
 
 
 def main(options: Options) -> int:
-    out, tables = options.job.own_path("out", options.out), table_format(options.tables)
+    out, tables = options.invocation.own_path("out", options.out), table_format(options.tables)
     key = _key_file(options, out)
     if log_files(out):
         raise InputError(f"{out} already holds a log; remove it, or change out=")

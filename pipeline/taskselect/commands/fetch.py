@@ -2,8 +2,8 @@
 
 from tabulate import tabulate
 
+from taskselect.commands.shared.output import StageOutcome, unavailable_lines
 from taskselect.commands.study.options import StudyOptions
-from taskselect.commands.study.stage import StageOutcome, unavailable_lines
 from taskselect.commands.study.study import Study
 
 Options = StudyOptions

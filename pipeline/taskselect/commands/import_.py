@@ -20,9 +20,8 @@ from typing import Any, cast
 
 from omegaconf import MISSING
 
-from taskselect.commands.shared.options import CommonOptions
+from taskselect.commands.shared.options import CommonOptions, as_mapping
 from taskselect.commands.shared.output import finish, show_notes
-from taskselect.commands.shared.pairs import as_mapping
 from taskselect.errors import InputError, counted, list_names, unknown_name
 from taskselect.importers import Imported, import_amlb, import_optuna, import_table
 from taskselect.logs.append import Appended, append_log
@@ -71,7 +70,7 @@ def main(options: Options) -> int:
     if options.format not in _IMPORTERS:
         raise unknown_name("format", options.format, _IMPORTERS)
     tables = table_format(options.tables)
-    out = Path(options.out) if options.append else options.job.own_path("out", options.out)
+    out = Path(options.out) if options.append else options.invocation.own_path("out", options.out)
     if not options.append and options.conflicts != "refuse":
         raise InputError("conflicts= is for adding to a log; add append=true, or remove it")
     if not options.append and log_files(out):

@@ -1,13 +1,15 @@
 """Draw the paper's figures from a log and its sweep, and write one self-contained page."""
 
+import shlex
+
 from taskselect import evaluation, method, report
 from taskselect.commands import sweep
-from taskselect.commands.shared.output import note
+from taskselect.commands.shared.output import StageOutcome, left_out_lines, note
 from taskselect.commands.shared.overrides import as_typed
 from taskselect.commands.study.analysis import Analysis
 from taskselect.commands.study.options import AnalysisOptions, StudyOptions
-from taskselect.commands.study.reproduce import sweep_overrides
-from taskselect.commands.study.stage import StageOutcome, left_out_lines
+from taskselect.evaluation.sweep.run import Sweep
+from taskselect.logs.log import Log
 from taskselect.report.html import PAGE
 from taskselect.results import stamps
 from taskselect.results.surrogates import read_scores
@@ -53,9 +55,35 @@ def _keeps_last_sweep(analysis: Analysis) -> bool:
     if record is None or record.log != analysis.log_digest:
         return False
     options, defaults = analysis.options, vars(AnalysisOptions())
-    told = options.job.given_roots & {"seed", *defaults} or any(
+    told = options.invocation.given_roots & {"seed", *defaults} or any(
         getattr(options, k) != defaults[k] for k in defaults
     )
     return not told or stamps.digest(record.design, record.filters) == stamps.digest(
         analysis.design, analysis.filter_definitions
     )
+
+
+def sweep_overrides(log: Log, sweep: Sweep) -> list[str]:
+    """Every option of the sweep as a word for a POSIX shell, bar those that are left unset."""
+    design = sweep.design
+    sizes, scoring = design.sizes, design.scoring
+    options = {
+        "changes": [change for change in design.changes if {*change} <= {*log.setups}] or None,
+        "filters": None if sweep.losses.empty else sweep.losses["filter"].unique().tolist(),
+        "partition": sizes.kinds[0] if len(sizes.kinds) == 1 else None,
+        "partition.train_group": sizes.train_group,
+        "partition.train_size": sizes.train_size,
+        "lengths": sizes.lengths,
+        "holdout_sizes": sizes.holdout_sizes,
+        "n_partitions": design.n_partitions,
+        "trials_setup": design.trials_setup,
+        "pairing": scoring.pairing,
+        "ties": scoring.ties,
+        "quality": scoring.quality,
+        "seed": design.seed,
+    }
+    return [
+        shlex.quote(f"{name}={value if isinstance(value, str) else as_typed(value)}")
+        for name, value in options.items()
+        if value is not None
+    ]

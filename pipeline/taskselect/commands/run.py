@@ -13,10 +13,9 @@ from taskselect.batch.plan import donors_first
 from taskselect.batch.request import Batch, Conduct
 from taskselect.batch.summary import forecast, summarise
 from taskselect.batch.survey import preview
-from taskselect.commands.shared.output import note
+from taskselect.commands.shared.output import StageOutcome, note, unavailable_lines
 from taskselect.commands.study.batch import batch_of, conduct_of
 from taskselect.commands.study.options import StudyOptions
-from taskselect.commands.study.stage import StageOutcome, unavailable_lines
 from taskselect.commands.study.study import Study
 from taskselect.errors import FAILED
 
@@ -54,7 +53,7 @@ def stage(study: Study, names_unavailable: bool = False) -> StageOutcome:
 
 def _turn_at_the_cores(options: StudyOptions) -> AbstractContextManager[object]:
     """A batch uses every core, so jobs launched side by side take turns, whatever their folders."""
-    if not options.job.swept:
+    if not options.invocation.swept:
         return nullcontext()
     return FileLock(Path(HydraConfig.get().sweep.dir, "cores.lock"))
 

@@ -1,19 +1,17 @@
 """Choose the few development tasks that stand for production, and write them as a plan.
 
-  taskselect select log=DIR production=DIR baseline=SETUP length=8 out=plan.json
-
-production is a log or one table of descriptors. hours=H replaces length (8 by default) with a limit
-on the baseline's run time. amlb=FILE also writes the tasks as an AutoML Benchmark definition, and
-override=FILE as an argument for `taskselect run`.
+Example:
+    taskselect select log=log production=customers.csv baseline=main length=8 out=plan.json
 """
 
+import re
 from dataclasses import dataclass
 
 from omegaconf import MISSING
 
 from taskselect.commands.shared.catalog import load_filter
-from taskselect.commands.shared.destinations import destinations
-from taskselect.commands.shared.options import CommonOptions, FilterOptions
+from taskselect.commands.shared.destinations import FileKind, destinations
+from taskselect.commands.shared.options import CommonOptions, FilterOptions, option
 from taskselect.commands.shared.output import finish, show_notes
 from taskselect.commands.shared.overrides import as_typed
 from taskselect.decision.plan import plan_content, write_plan
@@ -21,21 +19,29 @@ from taskselect.decision.planning import PlanRequest, make_plan
 from taskselect.files import write_text
 from taskselect.logs.folder import read_log
 from taskselect.method.improvement import Scoring
-from taskselect.report.plan.amlb import amlb_definition
+from taskselect.report.plan.amlb import AMLB_HEADER, amlb_definition
 from taskselect.report.plan.text import explain_plan
+
+_PLAN = FileKind("a plan", r'\s*\{\s*"format_version": *\d+,\s*"tasks":\s*\[\s*\{\s*"task":')
+_AMLB = FileKind("a benchmark definition", re.escape(AMLB_HEADER))
+_OVERRIDE = FileKind("a list of tasks", r"only=\[[^\n]*\]\s*\Z")
 
 
 @dataclass
 class Options(FilterOptions, CommonOptions):
-    log: str = MISSING
-    production: str = MISSING
-    baseline: str | None = None
-    filter: str = "calibrated"
-    length: int | None = None
-    hours: float | None = None
-    out: str = "plan.json"
-    amlb: str | None = None
-    override: str | None = None
+    """The options of `select`."""
+
+    log: str = option(MISSING, "the log of the development tasks")
+    production: str = option(MISSING, "production's log, or one table of its tasks' descriptors")
+    baseline: str | None = option(
+        None, "the setup whose run times are the costs; by default the only one there is"
+    )
+    filter: str = option("calibrated", "how the tasks are chosen", group="filter")
+    length: int | None = option(None, "how many tasks; by default 8")
+    hours: float | None = option(None, "in place of length, a limit on the baseline's run time")
+    out: str = option("plan.json", "the plan file to write")
+    amlb: str | None = option(None, "also write the tasks as an AutoML Benchmark definition")
+    override: str | None = option(None, "also write the tasks as an argument for `taskselect run`")
 
 
 def main(options: Options) -> int:
@@ -49,11 +55,11 @@ def main(options: Options) -> int:
         seed=options.seed,
     )
     paths = destinations(
-        options.job,
+        options.invocation,
         reads=[options.log, options.production],
-        out=options.out,
-        amlb=options.amlb,
-        override=options.override,
+        out=(options.out, _PLAN),
+        amlb=(options.amlb, _AMLB),
+        override=(options.override, _OVERRIDE),
     )
     log, production = read_log(options.log), read_log(options.production)
     show_notes(log.notes, "the log")

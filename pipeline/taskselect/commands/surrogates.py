@@ -5,9 +5,9 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from taskselect.commands.shared.output import StageOutcome
 from taskselect.commands.study.analysis import Analysis
 from taskselect.commands.study.options import StudyOptions
-from taskselect.commands.study.stage import StageOutcome
 from taskselect.method.surrogates import train_all
 from taskselect.report.study.text import surrogates_text
 from taskselect.results import stamps

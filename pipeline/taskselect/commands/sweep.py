@@ -8,10 +8,10 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from taskselect import evaluation, method
+from taskselect.commands.shared.output import StageOutcome, left_out_lines
 from taskselect.commands.study.analysis import Analysis
+from taskselect.commands.study.folders import save_analysis_config
 from taskselect.commands.study.options import StudyOptions
-from taskselect.commands.study.resolved_config import save_analysis_config
-from taskselect.commands.study.stage import StageOutcome, left_out_lines
 from taskselect.errors import InputError, list_names
 from taskselect.evaluation.claims.judge import judge_claims
 from taskselect.evaluation.sweep.overview import cautions, gains_over_random

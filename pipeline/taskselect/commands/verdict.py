@@ -13,7 +13,7 @@ from pathlib import Path
 
 from omegaconf import MISSING
 
-from taskselect.commands.shared.destinations import destinations
+from taskselect.commands.shared.destinations import FileKind, destinations
 from taskselect.commands.shared.options import CommonOptions, ScoringOptions
 from taskselect.commands.shared.output import finish, show_notes
 from taskselect.decision.plan import read_plan
@@ -25,6 +25,8 @@ from taskselect.method.improvement import Change
 from taskselect.report.verdict.text import to_markdown, to_payload, to_terminal
 
 _GATE_STATUS = {"ship": 0, "hold": 3, "inconclusive": 4}
+_MARKDOWN = FileKind("a verdict", r"### (Ship|Hold|Inconclusive): .*<summary>By task")
+_PAGE = FileKind("a verdict's page", r'<!doctype html>.*<h1><span class="decision ')
 
 
 @dataclass
@@ -49,7 +51,9 @@ def main(options: Options) -> int:
         raise InputError(f"{options.log} is a file, not a log's folder; `import` makes a log of it")
     markdown = None if prints_markdown else options.markdown
     reads = [options.log, options.plan]
-    paths = destinations(options.job, reads=reads, markdown=markdown, html=options.html)
+    paths = destinations(
+        options.invocation, reads=reads, markdown=(markdown, _MARKDOWN), html=(options.html, _PAGE)
+    )
     policy = Policy(
         margin=options.margin,
         allow_failures=options.allow_failures,

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from taskselect.errors import InputError, list_names
-from taskselect.json_files import read_json, write_json
+from taskselect.files import read_json, write_json
 from taskselect.method.error_model import ErrorModel
 from taskselect.method.filters.base import Selection
 from taskselect.method.improvement import Scoring

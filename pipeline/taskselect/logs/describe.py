@@ -12,7 +12,7 @@ import msgspec
 import pandas as pd
 
 from taskselect.errors import InputError, unknown_name
-from taskselect.json_files import read_json, write_json
+from taskselect.files import read_json, write_json
 from taskselect.logs.log import Log, LogInfo, TaskInfo
 from taskselect.logs.merge import renamed
 from taskselect.logs.schema import PARAMETER_PREFIX, RUN_COLUMNS, TRIALS

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from taskselect.errors import InputError, list_names, unknown_name
-from taskselect.json_files import json_bytes, read_json
+from taskselect.files import json_bytes, read_json
 from taskselect.logs.log import FORMAT_VERSION, Log, LogInfo
 from taskselect.logs.schema import SCHEMAS, TASKS, TRIALS, Schema, is_parameter, is_runs_table
 from taskselect.logs.storage import INFO_FILE, committing, locked, log_files

@@ -9,8 +9,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from taskselect.files import make_writable_folder
-from taskselect.json_files import write_json
+from taskselect.files import make_writable_folder, write_json
 from taskselect.logs.log import Log
 
 _FILE = "stamp.json"

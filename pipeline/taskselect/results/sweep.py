@@ -10,7 +10,7 @@ import pandas as pd
 from taskselect.errors import InputError
 from taskselect.evaluation.sweep.design import SweepDesign
 from taskselect.evaluation.sweep.run import Sweep
-from taskselect.json_files import write_json
+from taskselect.files import write_json
 from taskselect.results import stamps
 from taskselect.results.tables import has_result, read_result, write_result
 

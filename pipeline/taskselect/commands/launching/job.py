@@ -14,35 +14,41 @@ from hydra.core.hydra_config import HydraConfig
 from omegaconf import DictConfig, OmegaConf
 
 from taskselect.commands.launching.registry import Command
-from taskselect.commands.shared.config_errors import as_input_errors
-from taskselect.commands.shared.options import CommonOptions, Job
+from taskselect.commands.launching.usage import declared
+from taskselect.commands.shared.catalog import as_input_errors
+from taskselect.commands.shared.options import CommonOptions, Invocation
 from taskselect.commands.shared.output import note
 from taskselect.commands.shared.overrides import option_name, without_quotes
-from taskselect.errors import BAD_INPUT, FAILED, InputError, describe_error
+from taskselect.errors import BAD_INPUT, FAILED, InputError, describe_error, unknown_name
 
 
 @dataclass(frozen=True)
 class JobOutcome:
-    job: Job
+    job: Invocation
     status: int
     output: str = ""
     error: str | None = None
     options: CommonOptions | None = field(default=None, repr=False)
 
 
-def options_of(config: DictConfig, job: Job) -> CommonOptions:
+def options_of(config: DictConfig, job: Invocation) -> CommonOptions:
     if job.config_dir is not None and str(job.config_dir) not in sys.path:
         sys.path.append(str(job.config_dir))  # so that `_target_` finds the user's modules
     with as_input_errors():
         options = OmegaConf.to_object(config)
     if not isinstance(options, CommonOptions):
         raise InputError("a primary config must list 'config' first among its defaults; add it")
-    options.job = job
+    for name, one, value in declared(options):
+        choices = one.metadata.get("choices")
+        for item in value if isinstance(value, list) else [value]:
+            if choices and item is not None and item not in choices:
+                raise unknown_name(name, item, choices)
+    options.invocation = job
     return options
 
 
 def run_in_multirun(
-    command: Command, swept: frozenset[str], whole: Job, driver: int, config: DictConfig
+    command: Command, swept: frozenset[str], whole: Invocation, driver: int, config: DictConfig
 ) -> JobOutcome:
     """One job, perhaps in a launcher's process. Its errors end this job alone."""
     if os.getppid() == driver:

@@ -16,9 +16,8 @@ from taskselect.commands.launching.hydra_setup import Hydra, hydra_for
 from taskselect.commands.launching.job import options_of, run_in_multirun
 from taskselect.commands.launching.multirun import conclude_multirun
 from taskselect.commands.launching.registry import Command
-from taskselect.commands.shared.catalog import check_choices
-from taskselect.commands.shared.config_errors import as_input_errors
-from taskselect.commands.shared.options import Job, option_root
+from taskselect.commands.shared.catalog import as_input_errors, check_choices
+from taskselect.commands.shared.options import Invocation, option_root
 from taskselect.commands.shared.overrides import for_hydra, names_in, option_name, quoted
 from taskselect.errors import InputError, unknown_name
 
@@ -47,8 +46,8 @@ class CommandLine:
     def user_folder(self) -> Path | None:
         return Path(self.config_dir).expanduser().resolve() if self.config_dir else None
 
-    def job(self) -> Job:
-        return Job({}, self.user_folder, frozenset(map(option_name, self.overrides)))
+    def job(self) -> Invocation:
+        return Invocation({}, self.user_folder, frozenset(map(option_name, self.overrides)))
 
 
 def launch(line: CommandLine) -> int:
@@ -105,7 +104,7 @@ def _launch_many(hydra: Hydra, line: CommandLine) -> int:
 def _overrides(line: CommandLine, multirun: bool) -> list[str]:
     options = line.command.module.Options
     groups = line.command.groups
-    known = {field.name for field in fields(options)} - {"job"} | {"hydra", *groups}
+    known = {field.name for field in fields(options)} - {"invocation"} | {"hydra", *groups}
     overrides = []
     for override in line.overrides:
         name, (key, _, value) = option_name(override), override.partition("=")

@@ -1,14 +1,19 @@
 """What `--help` prints."""
 
 import inspect
-from dataclasses import fields
-from textwrap import indent
+from collections.abc import Iterator
+from dataclasses import Field, fields, is_dataclass
+from textwrap import fill
+from typing import Any
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import MISSING
 
 from taskselect.commands.launching.registry import LOG_COMMANDS, STUDY_COMMANDS, Command
 from taskselect.commands.shared.catalog import CONF
+from taskselect.commands.shared.options import CommonOptions
+from taskselect.commands.shared.overrides import as_typed
 
+_WIDTH = 100
 _FLAGS = """\
   -m, --multirun           one job per combination of comma-separated values
   -cd, --config-dir DIR    a folder of your own YAML files and Python modules
@@ -18,46 +23,89 @@ _FLAGS = """\
 
 
 def usage(command: Command) -> str:
-    sections = [
-        f"usage: taskselect {command.name or '[COMMAND]'} [NAME=VALUE ...]",
-        inspect.getdoc(command.module) or "",
-    ]
+    """Write a command's help from its module's docstring and its options' declarations.
+
+    Args:
+        command: The command to explain.
+
+    Returns:
+        The text to print.
+    """
+    about, heading, examples = (inspect.getdoc(command.module) or "").partition("\n\nExample:")
+    sections = [f"usage: taskselect {command.name or '[COMMAND]'} [NAME=VALUE ...]", about]
     if command.name is None:
         for title, commands in [("A study", STUDY_COMMANDS), ("Your logs", LOG_COMMANDS)]:
             rows = "\n".join(f"  {name:<12}{summary}" for name, summary in commands.items())
             sections.append(f"{title}:\n{rows}")
     else:
-        sections += _options(command)
-    return "\n\n".join([*sections, f"Flags:\n{_FLAGS}"])
+        sections.append("\n".join(["Options, with their defaults:", *_option_lines(command)]))
+    return "\n\n".join([*sections, f"Flags:\n{_FLAGS}"]) + heading + examples
 
 
-def _options(command: Command) -> list[str]:
-    defaults = OmegaConf.structured(command.module.Options)
+def declared(options: Any, prefix: str = "") -> Iterator[tuple[str, Field[Any], Any]]:
+    """Walk over a command's options, and those nested in them.
+
+    Args:
+        options: An instance of the command's `Options`.
+        prefix: What stands before each name.
+
+    Yields:
+        Each option's dotted name, its field and its value.
+    """
+    for one in fields(options):
+        value = getattr(options, one.name)
+        if one.metadata.get("omegaconf_ignore"):
+            continue
+        if one.metadata.get("group") or not is_dataclass(value):
+            yield prefix + one.name, one, value
+        if is_dataclass(value):
+            yield from declared(value, f"{prefix}{one.name}.")
+
+
+def _option_lines(command: Command) -> Iterator[str]:
+    hidden = _hidden(command)
+    options = [row for row in declared(command.module.Options()) if row[0] != "json"]
+    options = [row for row in options if row[0].partition(".")[0] not in hidden]
+    options.sort(key=lambda row: row[2] != MISSING)
+    if command.of_study:
+        yield "  study=demo"
+        yield _explained("a file of options, which replace the defaults below", _shipped("study"))
+    for name, one, value in [*options, next(declared(CommonOptions()))]:
+        group = one.metadata.get("group")
+        yield f"  {name}{_default(value)}"
+        choices = _shipped(group) if group else one.metadata.get("choices", [])
+        yield _explained(one.metadata.get("meaning", ""), choices)
+
+
+def _default(value: Any) -> str:
+    if value == MISSING:
+        return " (required)"
+    if value in (None, [], {}) or is_dataclass(value):
+        return ""
+    return f"={str(value).lower() if isinstance(value, bool) else as_typed(value)}"
+
+
+def _shipped(group: str) -> list[str]:
+    return [*sorted(file.stem for file in (CONF / group).glob("*.yaml")), "or your own"]
+
+
+def _explained(meaning: str, choices: list[str]) -> str:
+    text = f"{meaning} ({', '.join(choices)})" if choices else meaning
+    return fill(text, _WIDTH, initial_indent=" " * 6, subsequent_indent=" " * 6)
+
+
+def _hidden(command: Command) -> set[str]:
+    """A study's commands accept each other's options, and each explains only its own."""
     if not command.of_study:
-        return [f"Options and their defaults:\n{_rows(defaults)}"]
+        return set()
     from taskselect.commands.study.batch_options import BatchOptions
     from taskselect.commands.study.options import AnalysisOptions
 
     of_runs, of_analysis = (
         {one.name for one in fields(part)} for part in (BatchOptions, AnalysisOptions)
     )
-    hidden = {
+    return {
         "fetch": of_runs | of_analysis | {"log"},
         "run": of_analysis | {"log"},
         "status": of_runs - {"workers"} | of_analysis | {"log"},
     }.get(str(command.name), of_runs)
-    choices = [
-        f"  {group}={'|'.join(sorted(file.stem for file in (CONF / group).glob('*.yaml')))}"
-        for group in command.groups
-        if group not in hidden
-    ]
-    shown = [key for key in defaults if key not in {*hidden, "name", "tasks", "optimizer", "space"}]
-    rows = _rows(OmegaConf.masked_copy(defaults, shown))
-    return [
-        "\n".join(["Chosen by name; the default is study=demo:", *choices]),
-        f"Other options, and their defaults unless the study sets them (docs/study.md):\n{rows}",
-    ]
-
-
-def _rows(defaults: DictConfig) -> str:
-    return indent(OmegaConf.to_yaml(defaults).replace("???", "(required)").rstrip(), "  ")

@@ -1,31 +1,97 @@
-"""The files that `select` and `verdict` are asked to write."""
+"""Checking the files that a command is asked to write, so that none of the user's is lost."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
-from taskselect.commands.shared.options import Job
+from taskselect.commands.shared.options import Invocation
 from taskselect.errors import InputError
 from taskselect.files import make_writable_folder
 from taskselect.logs.storage import log_files
 
+_BYTES_READ = 2**16
 
-def destinations(job: Job, *, reads: Iterable[str | None], **given: str | None) -> dict[str, Path]:
-    """By option, for those that are set. Checked before any work, so that none is lost.
 
-    `reads` are the command's input files and logs, which no output may replace.
+@dataclass(frozen=True)
+class FileKind:
+    """A kind of output, which may replace an earlier file of its own kind and no other.
+
+    Attributes:
+        name: For messages, such as "a plan".
+        start: A regular expression that the start of every such file matches. `.` matches line
+            breaks too.
+
+    Example:
+        >>> FileKind("a table of runs", "dataset,version,").may_replace(Path("results.csv"))
+        True
+    """
+
+    name: str
+    start: str
+
+    def may_replace(self, path: Path) -> bool:
+        """Say whether writing to a path would lose nothing but an earlier output.
+
+        Args:
+            path: Where the output is to go.
+
+        Returns:
+            True if nothing is there, an empty file, or a file of this kind.
+        """
+        if not path.is_file():
+            return not path.exists()
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(_BYTES_READ)
+        return not text or re.match(self.start, text, re.DOTALL) is not None
+
+    def check(self, path: Path, option: str) -> None:
+        """Refuse a path that holds something else.
+
+        Args:
+            path: Where the output is to go.
+            option: The option that decides the path.
+        """
+        if not self.may_replace(path):
+            raise InputError(
+                f"{path} exists, and is not {self.name} that taskselect wrote; "
+                f"remove it, or change {option}="
+            )
+
+
+def destinations(
+    invocation: Invocation, *, reads: Iterable[str | None], **outputs: tuple[str | None, FileKind]
+) -> dict[str, Path]:
+    """Check a command's output files before any work is done.
+
+    Args:
+        invocation: The command's, which gives each job of a multirun files of its own.
+        reads: The command's input files and logs, which no output may replace.
+        **outputs: By option, its value and the kind of file that it gets.
+
+    Returns:
+        The path to write for each option that is set. Its folder exists.
+
+    Example:
+        >>> notes = FileKind("a note", "Note: ")
+        >>> destinations(Invocation(), reads=["log"], out=("results.csv", notes))
+        Traceback (most recent call last):
+        taskselect.errors.InputError: results.csv exists, and is not a note that taskselect wrote...
     """
     paths: dict[str, Path] = {}
-    sources = [Path(source) for source in reads if source]
+    sources = [Path(source).expanduser() for source in reads if source]
     taken = {file.resolve() for path in sources for file in (path, *log_files(path).values())}
-    for option, text in given.items():
+    for option, (text, kind) in outputs.items():
         if text is None:
             continue
-        path = Path(text)
+        path = Path(text).expanduser()
         if text.lower() in ("true", "false") or (path.exists() and not path.is_file()):
             raise InputError(f"{option}={text} names no file; give the path of a file to write")
-        path = paths[option] = job.own_path(option, path)
+        path = paths[option] = invocation.own_path(option, path)
         if path.resolve() in taken:
             raise InputError(f"{option}={text} is the file of another option; choose another")
         taken.add(path.resolve())
+        kind.check(path, option)
+    for path in paths.values():
         make_writable_folder(path.parent)
     return paths

@@ -1,38 +1,59 @@
-"""What every command's options have."""
+"""Declaring a command's options, and the options that several commands have."""
 
 import hashlib
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from taskselect.errors import InputError
+
 _LONGEST_NAME = 120
 
 
-def option(default: Any, meaning: str, choices: Sequence[str] = ()) -> Any:
-    """A field of a command's options.
+def option(default: Any, meaning: str, choices: Sequence[str] = (), *, group: str = "") -> Any:
+    """Declare a field of a command's `Options`, so that `--help` explains it.
 
     Args:
-        default: Its value unless given, or `omegaconf.MISSING` if it is required.
-        meaning: What `--help` says of it.
-        choices: The values that it takes, if they are few.
+        default: Its value unless given, or `omegaconf.MISSING` if it is required. A list, a dict
+            or a dataclass is copied for each use.
+        meaning: What `--help` says of it. If the default is None, say what happens then.
+        choices: The only values that it, or each item of it, takes. Others are refused.
+        group: In place of `choices`, the folder under `conf/` whose files it names.
+
+    Returns:
+        A dataclass field.
+
+    Example:
+        >>> @dataclass
+        ... class Options(CommonOptions):
+        ...     ties: str = option("half", "what a tie counts", ["half", "strict"])
+        >>> Options().ties
+        'half'
     """
-    metadata = {"meaning": meaning, "choices": tuple(choices)}
+    metadata = {"meaning": meaning, "choices": tuple(choices), "group": group}
     return field(default_factory=lambda: deepcopy(default), metadata=metadata)
 
 
 @dataclass(frozen=True)
-class Job:
-    """How a command was started, and where it stands in a multirun."""
+class Invocation:
+    """How a command was started, and which job of a multirun this is.
 
-    swept: dict[str, str] = field(default_factory=dict)  # this job's values of the swept options
+    Attributes:
+        swept: This job's values of the swept options; empty outside a multirun.
+        config_dir: The folder given as `--config-dir`.
+        given: The options that the command line names.
+        started: When the command, not this job, began.
+    """
+
+    swept: dict[str, str] = field(default_factory=dict)
     config_dir: Path | None = None
-    given: frozenset[str] = frozenset()  # the options that the command line names
-    started: float = field(default_factory=time.time)  # when the command, not this job, began
+    given: frozenset[str] = frozenset()
+    started: float = field(default_factory=time.time)
 
     @property
     def name(self) -> str:
@@ -45,10 +66,23 @@ class Job:
 
     @property
     def given_roots(self) -> set[str]:
+        """The top-level options that the command line names."""
         return set(map(option_root, self.given))
 
     def own_path(self, option: str, path: str | Path) -> Path:
-        """The option's path, or a sibling that no other job writes: plan-length=3.json."""
+        """Keep the jobs of a multirun from writing to one path.
+
+        Args:
+            option: The option that names the path.
+            path: Its value.
+
+        Returns:
+            The path or, if other options are swept, a sibling named after them.
+
+        Example:
+            >>> Invocation({"length": "3"}).own_path("out", "plan.json").name
+            'plan-length=3.json'
+        """
         path = Path(path)
         others = replace(self, swept={key: self.swept[key] for key in self.swept if key != option})
         if not others.swept:
@@ -58,25 +92,71 @@ class Job:
 
 @dataclass
 class CommonOptions:
-    json: bool = False
-    job: Job = field(default_factory=Job, metadata={"omegaconf_ignore": True})
+    """What every command's `Options` inherits."""
+
+    json: bool = option(False, "print one JSON object, and only that, on standard output")
+    invocation: Invocation = field(default_factory=Invocation, metadata={"omegaconf_ignore": True})
 
 
 @dataclass
 class ScoringOptions:
-    pairing: str | None = None
-    ties: str = "half"
-    quality: str | None = None
+    """Of the commands that compare the runs of two setups."""
+
+    pairing: str | None = option(
+        None,
+        "compare each run with each, or runs of equal repeat; by default matched if the log has"
+        " shared folds",
+        ["all", "matched"],
+    )
+    ties: str = option("half", "count a tie as half a win, or as a loss", ["half", "strict"])
+    quality: str | None = option(
+        None,
+        "the column to compare; by default test_quality if every finished run has one",
+        ["quality", "test_quality"],
+    )
 
 
 @dataclass
 class FilterOptions(ScoringOptions):
     """Of the commands that run filters on a log."""
 
-    trials_setup: str | None = None
-    seed: int = 0
+    trials_setup: str | None = option(
+        None, "whose trials the performance filter reads; by default the baseline's"
+    )
+    seed: int = option(0, "of every random choice")
 
 
 def option_root(name: str) -> str:
-    """`budget` of `budget.seconds`, and `hydra` of `hydra/launcher`."""
+    """Find the top-level option that an override belongs to.
+
+    Args:
+        name: What stands before the override's `=`.
+
+    Returns:
+        `budget` for `budget.seconds`, and `hydra` for `hydra/launcher`.
+    """
     return re.split(r"[./@]", name)[0]
+
+
+def as_mapping(option: str, items: Iterable[str]) -> dict[str, str]:
+    """Read `option=[NAME=VALUE,...]`. As Hydra's keys, names could hold no dot, space or accent.
+
+    Args:
+        option: The option's name, for messages.
+        items: Its value.
+
+    Returns:
+        The values by name.
+
+    Example:
+        >>> as_mapping("where", ["data set=adult"])
+        {'data set': 'adult'}
+    """
+    mapping: dict[str, str] = {}
+    for item in items:
+        name, _, value = map(str.strip, item.partition("="))
+        if not name or not value:
+            raise InputError(f"{item!r} in {option}= is no pair; write {option}=[NAME=VALUE,...]")
+        if mapping.setdefault(name, value) != value:
+            raise InputError(f"{option}= has two values for {name!r}; give one")
+    return mapping

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
@@ -34,3 +35,24 @@ def to_json(payload: Any) -> str:
 
 def _plain(value: Any) -> Any:
     return str(value) if isinstance(value, PurePath) else value.tolist()
+
+
+@dataclass(frozen=True)
+class StageOutcome:
+    text: str
+    payload: dict[str, Any] = field(default_factory=dict)
+    status: int = 0
+    stop: bool = False  # the later stages have nothing to work on, as after a dry run
+
+    def show(self, options: CommonOptions) -> int:
+        """Print the outcome as the command's result, and give its exit status."""
+        finish(options, self.text, self.payload)
+        return self.status
+
+
+def left_out_lines(left_out: dict[str, str]) -> list[str]:
+    return [f"Left out {what}: {why}." for what, why in left_out.items()]
+
+
+def unavailable_lines(unavailable: dict[str, str]) -> list[str]:
+    return [f"Going on without {name}: {reason}" for name, reason in unavailable.items()]

@@ -43,7 +43,7 @@ class Analysis:
         ]
         for option, names, logged, what in narrowing:
             if (
-                option in self.options.job.given
+                option in self.options.invocation.given
                 and names
                 and {*logged} - {*map(normal_name, names)}
             ):

@@ -44,14 +44,14 @@ def batch_of(study: Study, fetched: Fetched) -> Batch:
 def conduct_of(options: StudyOptions) -> Conduct:
     deadline = None
     if options.stop_after is not None:
-        deadline = options.job.started + parse_duration(options.stop_after, "stop_after")
+        deadline = options.invocation.started + parse_duration(options.stop_after, "stop_after")
     limits = Limits(**asdict(options.limits))
     return Conduct(_executor(options), limits, deadline, options.retry_failed)
 
 
 def study_overrides(options: StudyOptions) -> set[str]:
     """The options on the command line that may change which runs a study has."""
-    return options.job.given_roots - _NOT_OF_RUNS
+    return options.invocation.given_roots - _NOT_OF_RUNS
 
 
 def worker_count(options: BatchOptions) -> int:

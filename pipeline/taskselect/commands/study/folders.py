@@ -1,10 +1,14 @@
 """Where a study keeps things."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
-from taskselect.commands.shared.options import Job, option_root
+import yaml
+
+from taskselect.commands.shared.options import Invocation, option_root
 from taskselect.commands.study.options import AnalysisOptions, StudyOptions
+from taskselect.files import write_text
 
 _JOBS = "jobs"
 _ANALYSIS = {field.name for field in fields(AnalysisOptions)}
@@ -20,16 +24,16 @@ class Folders:
     @classmethod
     def of(cls, options: StudyOptions) -> "Folders":
         out = Path(options.out or Path("outputs", _default_name(options))).expanduser()
-        swept = {key: value for key, value in options.job.swept.items() if key != "out"}
+        swept = {key: value for key, value in options.invocation.swept.items() if key != "out"}
         of_runs = {key: swept[key] for key in swept if option_root(key) not in _ANALYSIS}
         # Without `out`, each study has a folder of its own already.
         ignored = {"seed"} if options.out else {"seed", "study", "name"}
         common = {key: of_runs[key] for key in of_runs if key not in ignored}
         return cls(
             out,
-            _folder_of(out, replace(options.job, swept=swept)),
-            _folder_of(out, replace(options.job, swept=of_runs)) / "log",
-            _folder_of(out, replace(options.job, swept=common)) / "log",
+            _folder_of(out, replace(options.invocation, swept=swept)),
+            _folder_of(out, replace(options.invocation, swept=of_runs)) / "log",
+            _folder_of(out, replace(options.invocation, swept=common)) / "log",
         )
 
     @property
@@ -70,5 +74,26 @@ def _default_name(options: StudyOptions) -> str:
     return log.parent.name if log.name == "log" else log.name
 
 
-def _folder_of(out: Path, job: Job) -> Path:
+def _folder_of(out: Path, job: Invocation) -> Path:
     return out / _JOBS / job.name if job.swept else out
+
+
+_FILE = "config.yaml"
+
+
+def save_config(options: StudyOptions, folder: Path, **resolved: Any) -> None:
+    """Every option, with `resolved` in place of those that only name their configs."""
+    config = asdict(options) | resolved
+    del config["invocation"]
+    _write(config, folder)
+
+
+def save_analysis_config(options: StudyOptions, folder: Path, **resolved: Any) -> None:
+    """Only what decides an analysis: the other options need not be those of the log's runs."""
+    names = ["log", "seed", *(field.name for field in fields(AnalysisOptions))]
+    everything = asdict(options)
+    _write({name: everything[name] for name in names} | resolved, folder)
+
+
+def _write(config: dict[str, Any], folder: Path) -> None:
+    write_text(folder / _FILE, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))

@@ -10,11 +10,9 @@ from omegaconf import MISSING, OmegaConf
 from taskselect.automl.budget import Budget
 from taskselect.automl.system import System
 from taskselect.batch.setup import Setup, WarmStart
-from taskselect.commands.shared.catalog import build, definitions
-from taskselect.commands.shared.config_errors import as_input_errors
-from taskselect.commands.study.folders import Folders
+from taskselect.commands.shared.catalog import as_input_errors, build, definitions
+from taskselect.commands.study.folders import Folders, save_config
 from taskselect.commands.study.options import StudyOptions
-from taskselect.commands.study.resolved_config import save_config
 from taskselect.data.fetch import Fetched, FetchOptions, fetch_tasks
 from taskselect.data.spec import DatasetSpec
 from taskselect.errors import InputError, require_at_least, unknown_name
@@ -102,7 +100,7 @@ class Study:
         """A relative path starts at the config folder if the file is there, else at this one."""
         if spec.path is None:
             return spec
-        path, folder = Path(spec.path).expanduser(), self.options.job.config_dir
+        path, folder = Path(spec.path).expanduser(), self.options.invocation.config_dir
         return replace(
             spec, path=str(folder / path if folder and (folder / path).exists() else path)
         )

@@ -8,6 +8,7 @@ from taskselect.decision.plan import Plan
 from taskselect.errors import InputError, list_names
 from taskselect.logs.log import LogInfo
 
+AMLB_HEADER = "# Written by taskselect select.\n"
 _OPENML_TASK = re.compile(r"(?:.*openml(?:\.org)?/t/)?([0-9]+)")
 
 
@@ -20,7 +21,7 @@ def amlb_definition(plan: Plan, info: LogInfo) -> str:
             "format=amlb, set each task's outside_id in log.json, or leave out amlb="
         )
     entries = [{"name": task, "openml_task_id": number} for task, number in ids.items()]
-    return yaml.safe_dump(entries, explicit_start=True, allow_unicode=True)
+    return AMLB_HEADER + yaml.safe_dump(entries, explicit_start=True, allow_unicode=True)
 
 
 def _openml_task_id(task: str, info: LogInfo) -> int | None:

@@ -11,8 +11,7 @@ import pandas as pd
 from taskselect.evaluation.sweep.overview import gains_over_random, improvement_by_change
 from taskselect.evaluation.sweep.run import Sweep
 from taskselect.files import write_text
-from taskselect.report.html import PAGE, render
-from taskselect.report.html_table import Table
+from taskselect.report.html import PAGE, Table, render
 from taskselect.report.study.words import KIND_WORDS
 from taskselect.tables import write_csv
 

@@ -6,7 +6,7 @@ from taskselect.evaluation.sweep.overview import gains_over_random, improvement_
 from taskselect.evaluation.sweep.run import Sweep
 from taskselect.logs.log import Log, TaskInfo
 from taskselect.logs.schema import SLOT_COLUMNS
-from taskselect.report.html_table import Table
+from taskselect.report.html import Table
 from taskselect.report.study.words import KIND_WORDS
 
 

@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from taskselect.decision.verdict import Verdict
-from taskselect.report.html import png_address, render
-from taskselect.report.html_table import Table
+from taskselect.report.html import Table, png_address, render
 from taskselect.report.names import printable, shortened
 from taskselect.report.style import BLACK, BLUE, GREY, PAGE_WIDTH, RED, styled
 from taskselect.report.verdict import words
