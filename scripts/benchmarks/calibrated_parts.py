@@ -14,8 +14,7 @@ from tabulate import tabulate
 from taskselect import Log, read_log
 from taskselect.evaluation.backtest.scenario_file import read_scenarios
 from taskselect.evaluation.backtest.scenarios import Scenario, draw_scenarios
-from taskselect.method import error_model, features, task_model
-from taskselect.method.calibrated import filter
+from taskselect.method import calibrated, error_model, features, task_model
 from taskselect.method.history import past_changes
 
 
@@ -44,7 +43,7 @@ TAKEN_OUT = {
     WHOLE: nullcontext(),
     "all history": patch.object(task_model, "past_changes", _no_history),
     "history's covariance": patch.object(task_model, "_KERNEL_WORTH", np.inf),
-    "the weights": patch.object(filter, "best_weights", _equal_weights),
+    "the weights": patch.object(calibrated, "best_weights", _equal_weights),
     "the baseline's behaviour": patch.object(features, "_behaviour", _no_behaviour),
     "relevance from history": patch.object(task_model, "_explained", lambda *_: 1.0),
     "relevance from shift": patch.object(task_model, "_SHIFT_RELEVANCE", 0.0),
