@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.targets import Target, conclude
 
-from taskselect.automl.budget import Budget
+from taskselect.automl.system import Budget
 from taskselect.batch.driver import run_batch
 from taskselect.batch.executors.base import Executor
 from taskselect.batch.executors.local import LocalExecutor

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from taskselect.automl.metrics import auc
-from taskselect.automl.standin.ensemble import select_ensemble
+from taskselect.automl.standin.system import select_ensemble
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.integers(-3, 3))))

@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taskselect.automl.learners.linear import NewtonLinear
-from taskselect.automl.parameters import Range
-from taskselect.automl.space import Space
+from taskselect.automl.space import Range, Space
 from taskselect.errors import InputError
 from tests.automl.configs import load_system
 

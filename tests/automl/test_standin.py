@@ -84,7 +84,7 @@ def test_library_swap_fits_the_other_library(tmp_path, monkeypatch):
         ("sklearn.tree.DecisionTreeRegressor.fit", "sklearn"),
         ("sklearn.linear_model.LogisticRegression.fit", "sklearn"),
         ("sklearn.neural_network.MLPClassifier.partial_fit", "sklearn"),
-        ("taskselect.automl.learners.network.Network.train", "ours"),
+        ("taskselect.automl.learners.dnn.Network.train", "ours"),
         ("taskselect.automl.learners.linear._newton_direction", "ours"),
     ]:
         monkeypatch.setattr(path, lambda *_, library=library, **__: fitted.append(library) or 1 / 0)

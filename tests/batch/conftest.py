@@ -1,6 +1,6 @@
 import pytest
 
-from taskselect.automl.budget import Budget
+from taskselect.automl.system import Budget
 from taskselect.batch.driver import run_batch
 from taskselect.batch.request import Batch, Conduct
 from taskselect.batch.setup import WarmStart

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from taskselect.automl.budget import Budget
+from taskselect.automl.system import Budget
 from taskselect.batch.donors import Donors
 from taskselect.batch.plan import Plan, PlannedSetup, PlannedTask, Slot
 from taskselect.batch.setup import WarmStart

@@ -1,6 +1,6 @@
 import pytest
 
-from taskselect.automl.budget import Budget
+from taskselect.automl.system import Budget
 from taskselect.batch.durations import format_duration, parse_duration
 from taskselect.batch.estimate import Estimate
 from taskselect.batch.outcome import Outcome, Status

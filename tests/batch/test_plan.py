@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from taskselect.automl.budget import Budget
+from taskselect.automl.system import Budget
 from taskselect.batch.limits import Limits
 from taskselect.batch.plan import Slot
 from taskselect.batch.setup import WarmStart

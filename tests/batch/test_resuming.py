@@ -10,7 +10,7 @@ from itertools import count
 import pandas as pd
 import pytest
 
-from taskselect.automl.budget import Budget
+from taskselect.automl.system import Budget
 from taskselect.batch.outcome import Outcome, Status
 from taskselect.batch.setup import WarmStart
 from taskselect.batch.survey import stored_entries

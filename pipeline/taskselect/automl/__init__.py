@@ -1,6 +1,5 @@
 """AutoML systems: the interface that a setup names, and the systems that ship."""
 
-from taskselect.automl.budget import Budget
-from taskselect.automl.system import Problem, Result, System, Trial
+from taskselect.automl.system import Budget, Params, Problem, Result, System, Trial
 
-__all__ = ["Budget", "Problem", "Result", "System", "Trial"]
+__all__ = ["Budget", "Params", "Problem", "Result", "System", "Trial"]

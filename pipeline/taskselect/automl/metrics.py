@@ -21,7 +21,7 @@ def auc_noise(labels: Labels, value: float) -> float:
     return math.sqrt(value * (1 - value) / min(positives, len(labels) - positives))
 
 
-def merit(labels: Labels, logits: Vector) -> float:
+def criterion(labels: Labels, logits: Vector) -> float:
     """AUC less some log loss. On few rows AUC moves in jumps, and the loss steadies it."""
     log_loss = np.logaddexp(0, np.where(labels == 1, -logits, logits)).mean()
     return auc(labels, logits) - _LOSS_WEIGHT * float(log_loss)

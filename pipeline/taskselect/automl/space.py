@@ -1,13 +1,226 @@
 """The conditional search space: a family at the root, and each family's parameters below it."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
-from taskselect.automl.family import ROOT, Family
+import numpy as np
+
+from taskselect.automl.features.encoding import NEEDS, Encoding
 from taskselect.automl.learners.base import Learner
-from taskselect.automl.system import Params
+from taskselect.automl.system import Params, Value
 from taskselect.errors import InputError, unknown_name
+
+ROOT = "family"
+_KEYS = ("learner", "parameters", "starts")
+
+
+@dataclass(frozen=True)
+class Range:
+    """Numbers between two bounds, which are included. They are whole if the bounds are `int`."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    @property
+    def whole(self) -> bool:
+        return isinstance(self.low, int)
+
+    def at(self, position: float) -> Value:
+        """The value at a position from 0 to 1."""
+        low, high = self._ends
+        value = low + position * (high - low)
+        return self.nearest(math.exp(value) if self.log else value, self.low)
+
+    def position(self, value: Any) -> float:
+        low, high = self._ends
+        return ((math.log(value) if self.log else value) - low) / (high - low)
+
+    def nearest(self, value: Any, otherwise: Value) -> Value:
+        if not _is_number(value):
+            return otherwise
+        clipped = min(max(value, self.low), self.high)
+        return round(clipped) if self.whole else float(clipped)
+
+    def levels(self, count: int) -> list[Value]:
+        """Evenly spread values: the middles of `count` equal parts."""
+        return list(dict.fromkeys(self.at((index + 0.5) / count) for index in range(count)))
+
+    @property
+    def extremes(self) -> Sequence[Value]:
+        return self.low, self.high
+
+    @property
+    def _ends(self) -> tuple[float, float]:
+        margin = 0.5 if self.whole else 0  # so that a bound is drawn as often as its neighbour
+        low, high = self.low - margin, self.high + margin
+        return (math.log(low), math.log(high)) if self.log else (low, high)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of a few values, in no order."""
+
+    values: tuple[Value, ...]
+
+    def at(self, position: float) -> Value:
+        return self.values[min(int(position * len(self.values)), len(self.values) - 1)]
+
+    def position(self, value: Any) -> float:
+        return (self.values.index(value) + 0.5) / len(self.values)
+
+    def nearest(self, value: Any, otherwise: Value) -> Value:
+        return self.values[self.values.index(value)] if value in self.values else otherwise
+
+    def levels(self, count: int) -> list[Value]:
+        return list(self.values)
+
+    @property
+    def extremes(self) -> Sequence[Value]:
+        return self.values
+
+
+Parameter = Range | Choice
+
+
+def parse_parameter(name: str, written: Any, default: Value) -> Parameter:
+    """Read `{low, high, log}`, a list of choices or one value, as the type of `default`."""
+    if not isinstance(written, Mapping):
+        values = written if isinstance(written, list | tuple) else [written]
+        if not values:
+            raise InputError(f"{name} has no values; list at least one")
+        return Choice(tuple(dict.fromkeys(_typed(name, value, default) for value in values)))
+    if not {"low", "high"} <= set(written) <= {"low", "high", "log"} or not _is_number(default):
+        raise InputError(
+            f"{name} is {dict(written)}; give a value, a list or, for a number, low, high and log"
+        )
+    low, high = (_typed(name, written[end], default) for end in ("low", "high"))
+    log = _typed(f"{name}.log", written.get("log", False), False)
+    if low > high:
+        raise InputError(f"{name} runs from {low} down to {high}; swap low and high")
+    if log and low <= 0:
+        raise InputError(f"{name} starts at {low} on a log scale; give a low above 0")
+    return Choice((low,)) if low == high else Range(low, high, log)
+
+
+def _typed(name: str, value: Any, default: Value) -> Any:
+    kind = type(default)
+    if kind in (int, float) and _is_number(value) and kind(value) == value:
+        return kind(value)
+    if kind in (str, bool) and type(value) is kind:
+        return value
+    wanted = {int: "a whole number", float: "a number", str: "a name", bool: "true or false"}
+    raise InputError(f"{name} has the value {value!r}; give {wanted[kind]}")
+
+
+def _is_number(value: Any) -> bool:
+    is_real = isinstance(value, int | float | np.number) and not isinstance(value, bool)
+    return is_real and math.isfinite(value)
+
+
+@dataclass(frozen=True)
+class Family:
+    """In a configuration, the setting `leaves` of the family `x` is the parameter `x_leaves`."""
+
+    name: str
+    learner: Learner
+    searched: Mapping[str, Parameter]  # by the setting's name
+    starts: tuple[Mapping[str, Value], ...]  # settings to try first, over the learner's defaults
+
+    @classmethod
+    def parse(cls, name: str, written: Any) -> "Family":
+        """Read a family as a space's YAML file gives it."""
+        if not isinstance(written, Mapping) or not isinstance(written.get("learner"), Learner):
+            raise InputError(f"the family {name!r} needs a learner; name a Learner by _target_")
+        for key in written:
+            if key not in _KEYS:
+                raise unknown_name(f"key of the family {name!r}:", key, _KEYS)
+        learner = written["learner"]
+        parameters, starts = written.get("parameters") or {}, written.get("starts") or [{}]
+        if not isinstance(starts, list) or not all(
+            isinstance(part, Mapping) for part in (parameters, *starts)
+        ):
+            raise InputError(
+                f"in the family {name!r}, make parameters a mapping and starts a list of mappings"
+            )
+        for setting in (setting for part in (parameters, *starts) for setting in part):
+            if setting not in learner.defaults:
+                raise unknown_name(f"{name} setting", setting, learner.defaults)
+        searched = {
+            setting: parse_parameter(_full_name(name, setting), values, learner.defaults[setting])
+            for setting, values in parameters.items()
+            if values is not None
+        }
+        for start in starts:
+            _check_start(name, learner, start, parameters)
+        return cls(name, learner, searched, tuple(starts))
+
+    def __post_init__(self) -> None:
+        for setting, parameter in self.searched.items():
+            _check_values(_full_name(self.name, setting), self.learner, setting, parameter)
+
+    @property
+    def parameters(self) -> dict[str, Parameter]:
+        return {_full_name(self.name, setting): values for setting, values in self.searched.items()}
+
+    def on_task(self, traits: Collection[str]) -> "Family":
+        """Without the feature choices that make no difference on such a task."""
+        return self._only([s for s in self.searched if s not in NEEDS or NEEDS[s] in traits])
+
+    def with_learner(self, learner: Learner) -> "Family":
+        """The same family from another learner, less the settings that it lacks."""
+        return replace(self._only(learner.defaults), learner=learner)
+
+    def nearest(self, params: Mapping[str, Any]) -> Params:
+        """The configuration of this family that is most like one from anywhere else."""
+        found: Params = {ROOT: self.name}
+        for setting, values in self.searched.items():
+            name = _full_name(self.name, setting)
+            usual = values.nearest(self.learner.defaults[setting], values.at(0))
+            found[name] = values.nearest(params.get(name), usual)
+        return found
+
+    def start_configurations(self) -> list[Params]:
+        return [
+            self.nearest(
+                {_full_name(self.name, setting): value for setting, value in start.items()}
+            )
+            for start in self.starts
+        ]
+
+    def settings(self, params: Params) -> dict[str, Any]:
+        """All that the learner needs to train a configuration."""
+        chosen = {setting: params[_full_name(self.name, setting)] for setting in self.searched}
+        return {**self.learner.defaults, **chosen}
+
+    def _only(self, settings: Collection[str]) -> "Family":
+        kept = {name: values for name, values in self.searched.items() if name in settings}
+        return replace(self, searched=kept)
+
+
+def _full_name(family: str, setting: str) -> str:
+    return f"{family}_{setting}"
+
+
+def _check_start(
+    family: str, learner: Learner, start: Mapping[str, Any], parameters: Collection[str]
+) -> None:
+    for setting, value in start.items():
+        name = f"a start's {_full_name(family, setting)}"
+        if setting not in parameters:
+            raise InputError(f"{name} is not searched; give its value under parameters")
+        _check_values(
+            name, learner, setting, parse_parameter(name, [value], learner.defaults[setting])
+        )
+
+
+def _check_values(name: str, learner: Learner, setting: str, parameter: Parameter) -> None:
+    for value in parameter.extremes:
+        learner.check(name, setting, value)
+        Encoding.among({setting: value})
 
 
 class Space:

@@ -1,19 +1,55 @@
 """What an AutoML system is given, and what it gives back."""
 
+import math
+import os
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from taskselect.automl.budget import Budget
+from taskselect.automl.arrays import Matrix
 from taskselect.data.task import Part
+from taskselect.errors import InputError, unknown_name
 
+_CLOCKS = ("cpu", "wall")
 Value = str | int | float | bool
 Params = dict[str, Value]
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Either seconds on a clock or a number of trials."""
+
+    seconds: float | None = None
+    trials: int | None = None
+    clock: str = "cpu"
+
+    def __post_init__(self) -> None:
+        amounts = [amount for amount in (self.seconds, self.trials) if amount is not None]
+        if len(amounts) != 1:
+            raise InputError("give one of budget.seconds and budget.trials")
+        if not 0 < amounts[0] < math.inf:
+            raise InputError(f"the budget is {amounts[0]}; give a positive, finite one")
+        if self.clock not in _CLOCKS:
+            raise unknown_name("budget.clock", self.clock, _CLOCKS)
+
+    def times(self, factor: float) -> "Budget":
+        if self.trials is not None:
+            return replace(self, trials=max(1, round(self.trials * factor)))
+        assert self.seconds is not None
+        return replace(self, seconds=float(self.seconds * factor))
+
+    def now(self) -> float:
+        """Read this budget's clock. CPU time counts child processes once they have ended."""
+        if self.clock == "wall":
+            return time.monotonic()
+        times = os.times()
+        return time.process_time() + times.children_user + times.children_system
 
 
 @dataclass(frozen=True)
@@ -65,3 +101,30 @@ class System(ABC):
     @abstractmethod
     def search(self, problem: Problem, budget: Budget, seed: int) -> Result:
         """Find the best model within the budget, on one thread."""
+
+
+def feature_tables(problem: Problem) -> dict[str, pd.DataFrame]:
+    """By the part's name, in the order of the stack."""
+    return {
+        "train": problem.train.features,
+        "validation": problem.validation.features,
+        "test": problem.test_features,
+    }
+
+
+def cut_into_parts(stack: Matrix, problem: Problem) -> tuple[Matrix, Matrix, Matrix]:
+    start = len(problem.train.labels)
+    end = start + len(problem.validation.labels)
+    return stack[:start], stack[start:end], stack[end:]
+
+
+def check_count(name: str, value: int, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or value < least:
+        raise InputError(f"{name} is {value!r}; give a whole number of at least {least}")
+    return value
+
+
+def check_share(name: str, value: float) -> float:
+    if not isinstance(value, int | float) or not 0 < value < 1:
+        raise InputError(f"{name} is {value!r}; give a share between 0 and 1")
+    return value

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
-from taskselect.automl.budget import Budget
+from taskselect.automl.system import Budget
 from taskselect.batch.ledger import Ledger
 from taskselect.batch.outcome import Entry
 from taskselect.batch.plan import Slot

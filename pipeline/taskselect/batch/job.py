@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from taskselect.automl.budget import Budget
-from taskselect.automl.system import Params
+from taskselect.automl.system import Budget, Params
 from taskselect.batch.limits import Limits
 
 

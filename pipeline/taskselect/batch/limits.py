@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, fields
 
-from taskselect.automl.budget import Budget
+from taskselect.automl.system import Budget
 from taskselect.errors import InputError
 
 

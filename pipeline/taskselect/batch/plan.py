@@ -8,8 +8,7 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, NamedTuple
 
-from taskselect.automl.budget import Budget
-from taskselect.automl.system import Params
+from taskselect.automl.system import Budget, Params
 from taskselect.batch.revision import code_revision, digest, files_revision
 from taskselect.batch.setup import Setup, WarmStart
 from taskselect.data.task import Task

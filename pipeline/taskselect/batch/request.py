@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from taskselect.automl.budget import Budget
+from taskselect.automl.system import Budget
 from taskselect.batch.executors.base import Executor
 from taskselect.batch.job import Job
 from taskselect.batch.ledger import Run

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from taskselect.automl.budget import Budget
 from taskselect.automl.external.command import CommandFailed, CommandSystem
-from taskselect.automl.system import Trial
+from taskselect.automl.system import Budget, Trial
 from taskselect.errors import InputError
 from tests.data.examples import customers
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from taskselect.automl.budget import Budget
 from taskselect.automl.external import FlamlSystem
+from taskselect.automl.system import Budget
 from tests.data.examples import customers
 
 needs_flaml = pytest.mark.skipif(find_spec("flaml") is None, reason="needs the flaml extra")
@@ -77,7 +77,7 @@ def test_the_least_budget_still_gives_a_model(problem_of, budget):
 
 
 def test_a_missing_extra_gets_one_line_before_any_run(cli, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "flaml.automl.automl", None)
+    monkeypatch.setitem(sys.modules, "flaml", None)
     result = cli("run", "setups=[baseline,flaml]", "only=[diabetes]", "out=study")
     assert result.status == 2
     [line] = result.err.splitlines()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from taskselect.automl.arrays import dense
-from taskselect.automl.features import cache
+from taskselect.automl.features import encoding as cache
 from tests.automl.problems import make_problem, mixed
 
 

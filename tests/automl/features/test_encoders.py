@@ -11,8 +11,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from taskselect.automl.arrays import dense
 from taskselect.automl.features import categories, numbers, text
 from taskselect.automl.features.block import Columns
-from taskselect.automl.features.cache import block_names, load_block
-from taskselect.automl.features.encoding import Encoding
+from taskselect.automl.features.encoding import Encoding, block_names, load_block
 from taskselect.automl.features.views import Features, encode_text
 from taskselect.automl.metrics import auc
 from taskselect.data.task import Part

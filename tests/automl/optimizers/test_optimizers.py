@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
 
-from taskselect.automl.optimizers.bayesian import Forest, GaussianProcess
+from taskselect.automl.optimizers.bayesian import Forest, GaussianProcess, Points
 from taskselect.automl.optimizers.multi_fidelity import BOHB, Hyperband, MultiStage
-from taskselect.automl.optimizers.points import Points
 from taskselect.automl.optimizers.samplers import TPE, Grid, Random
 from taskselect.errors import InputError
 from tests.automl.configs import load, shipped

@@ -16,9 +16,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from taskselect.automl.budget import Budget
-from taskselect.automl.parts import feature_tables
-from taskselect.automl.system import Problem, Result, System, Trial
+from taskselect.automl.system import Budget, Problem, Result, System, Trial, feature_tables
 from taskselect.data.columns import column_type
 from taskselect.errors import InputError, describe_exit, unknown_name
 from taskselect.files import replacing

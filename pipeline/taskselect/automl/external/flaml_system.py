@@ -1,18 +1,36 @@
 """FLAML with its default learners and search, on our split, metric and budget."""
 
+import itertools
 import json
+import sys
 import tempfile
+import time
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+import pandas as pd
+from scipy import sparse
 from sklearn.metrics import roc_auc_score
+from sklearn.preprocessing import OneHotEncoder
 from threadpoolctl import threadpool_limits
 
-from taskselect.automl.budget import Budget
-from taskselect.automl.external.flaml_clock import on_budget_clock
-from taskselect.automl.external.flaml_inputs import Inputs, flaml_inputs
-from taskselect.automl.system import Params, Problem, Result, System, Trial
+from taskselect.automl.features.views import encode_text
+from taskselect.automl.system import (
+    Budget,
+    Params,
+    Problem,
+    Result,
+    System,
+    Trial,
+    cut_into_parts,
+    feature_tables,
+)
+from taskselect.data.columns import column_type
 from taskselect.errors import InputError
 
 _FAMILIES = {
@@ -20,6 +38,8 @@ _FAMILIES = {
     **dict.fromkeys(("rf", "extra_tree"), "random_forest"),
     **dict.fromkeys(("sgd", "lrl1"), "linear"),
 }
+Inputs = tuple[Any, Any, Any]  # train, validation and test: arrays, frames or sparse matrices
+_TICK = 1e-3
 
 
 class FlamlSystem(System):
@@ -30,7 +50,7 @@ class FlamlSystem(System):
         try:
             with warnings.catch_warnings(action="ignore"):
                 import xgboost  # noqa: F401
-                from flaml.automl.automl import AutoML
+                from flaml import AutoML
         except ImportError as error:
             raise InputError(
                 f"FLAML is not installed ({error}); in taskselect's clone, pip install '.[flaml]'"
@@ -109,3 +129,72 @@ def _params(learner: str, config: dict[str, Any]) -> Params:
         if value is not None and name != "FLAML_sample_size"
     }
     return {"learner": learner, **active}
+
+
+def flaml_inputs(problem: Problem) -> Inputs:
+    parts = list(feature_tables(problem).values())
+    n_train = len(parts[0])
+    numbers, codes = _numbers_and_codes(parts)
+    table: Any
+    if (text := encode_text(problem)) is not None:
+        blocks = [sparse.vstack(text), sparse.csr_matrix(numbers)]
+        if codes:
+            encoder = OneHotEncoder(handle_unknown="ignore", dtype=np.float32)
+            levels = np.column_stack(codes)
+            blocks.append(encoder.fit(levels[:n_train]).transform(levels))
+        table = sparse.csr_matrix(sparse.hstack(blocks, dtype=np.float32))
+    elif codes:
+        # Plain names, since LightGBM refuses some characters.
+        categories = pd.DataFrame({f"c{i}": pd.Categorical(code) for i, code in enumerate(codes)})
+        table = pd.concat([categories, pd.DataFrame(numbers).add_prefix("n")], axis=1)
+    else:
+        table = numbers if numbers.size else np.zeros((len(numbers), 1))  # learners need a column
+    return cut_into_parts(table, problem)
+
+
+def _numbers_and_codes(parts: list[pd.DataFrame]) -> tuple[np.ndarray, list[np.ndarray]]:
+    n_train = len(parts[0])
+    kinds = parts[0].dtypes.map(column_type)
+    numeric = kinds.index[kinds == "numeric"]
+    columns = [np.vstack([part[numeric].to_numpy(dtype=float) for part in parts])]
+    codes = []
+    for name in kinds.index[kinds == "categorical"]:
+        code = np.concatenate([part[name].array.codes for part in parts]).astype(int)
+        # Two levels are as well a number, which spares FLAML recoding the column in every trial.
+        if np.ptp(code) <= 1:
+            columns.append(code[:, None])
+        else:
+            codes.append(code + 1)
+    numbers = np.hstack(columns)
+    train = numbers[:n_train]
+    numbers = numbers[:, np.fmin.reduce(train) < np.fmax.reduce(train)]
+    for column in numbers.T:
+        if (missing := np.isnan(column)).any():
+            column[missing] = np.nanmedian(column[:n_train])
+    return numbers, codes
+
+
+@contextmanager
+def on_budget_clock(budget: Budget) -> Iterator[None]:
+    """Within the block, `time.time()` in FLAML's modules, and only there, is the budget's clock."""
+    fake_time = SimpleNamespace(**vars(time) | {"time": _clock(budget)})
+    modules = [
+        module
+        for name, module in list(sys.modules.items())
+        if name.startswith("flaml.") and vars(module).get("time") is time
+    ]
+    for module in modules:
+        vars(module)["time"] = fake_time
+    try:
+        yield
+    finally:
+        for module in modules:
+            vars(module)["time"] = time
+
+
+def _clock(budget: Budget) -> Callable[[], float]:
+    if budget.trials is None:
+        return budget.now
+    # A budget in trials must repeat exactly, so time passes by one tick for each look at it.
+    ticks = itertools.count(1)
+    return lambda: next(ticks) * _TICK

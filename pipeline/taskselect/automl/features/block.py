@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from taskselect.automl.arrays import Labels, Matrix, Vector
-from taskselect.automl.parts import feature_tables
-from taskselect.automl.system import Problem
+from taskselect.automl.system import Problem, feature_tables
 from taskselect.data.columns import column_types
 
 _FOLDS = 10

@@ -1,10 +1,20 @@
-"""The feature choices that a trial can make."""
+"""The encodings that a trial can choose, and their cache on disk."""
 
+import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+from filelock import FileLock
+from scipy import sparse
+
+from taskselect.automl.features import categories, numbers, text
+from taskselect.automl.features.block import Block, Columns
+from taskselect.automl.system import Problem
 from taskselect.errors import InputError, unknown_name
+from taskselect.files import replacing
 
 # Each choice, with the cached blocks that it joins.
 NUMBERS = {name: [name] for name in ("raw", "standard", "quantile", "piecewise")}
@@ -26,6 +36,20 @@ NEEDS = {
     "vocabulary": "text",
     "text_score": "text",
     "keep": "wide",
+}
+_VERSION = 2  # raise it when an encoder changes
+_ENCODERS = {
+    "raw": ("numeric", numbers.raw),
+    "standard": ("numeric", numbers.standard),
+    "quantile": ("numeric", numbers.quantile),
+    "piecewise": ("numeric", numbers.piecewise),
+    "ordinal": ("categorical", categories.ordinal),
+    "ranked": ("categorical", categories.ranked),
+    "target": ("categorical", categories.target),
+    "one_hot": ("categorical", categories.one_hot),
+    "common": ("categorical", categories.common),
+    "words": ("text", text.words),
+    "characters": ("text", text.characters),
 }
 
 
@@ -57,3 +81,52 @@ class Encoding:
     def among(cls, settings: Mapping[str, Any]) -> "Encoding":
         """The encoding that a learner's settings name."""
         return cls(**{f.name: settings[f.name] for f in fields(cls) if f.name in settings})
+
+
+def block_names(kinds: set[str]) -> list[str]:
+    """The blocks that a task with these kinds of column has."""
+    names = [name for name, (kind, _) in _ENCODERS.items() if kind in kinds]
+    return [*names, "bayes_score"] if "text" in kinds else names
+
+
+def load_block(problem: Problem, name: str) -> Block:
+    """Read a block, building it first if it is absent or damaged."""
+    path = problem.cache / f"encodings-{_VERSION}" / f"{name}.npz"
+    if block := _read(path):
+        return block
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if block := _read(path):
+            return block
+        block = _build(problem, name)
+        _write(path, block)
+        return block
+
+
+def _build(problem: Problem, name: str) -> Block:
+    if name == "bayes_score":
+        return text.bayes_score(load_block(problem, "words"), problem.train.labels)
+    kind, encoder = _ENCODERS[name]
+    return encoder(Columns.of(problem, kind))
+
+
+def _read(path: Path) -> Block | None:
+    try:
+        with path.open("rb") as file, np.load(file) as saved:
+            if "dense" in saved:
+                return Block(saved["dense"], saved["sources"])
+            entries = saved["data"], saved["indices"], saved["indptr"]
+            shape = len(entries[2]) - 1, len(saved["sources"])
+            return Block(sparse.csr_matrix(entries, shape=shape), saved["sources"])
+    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
+        return None
+
+
+def _write(path: Path, block: Block) -> None:
+    matrix = block.matrix
+    if sparse.issparse(matrix):
+        arrays = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr}
+    else:
+        arrays = {"dense": matrix}
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, sources=block.sources, **arrays)

@@ -8,15 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.tree import ExtraTreeRegressor
 
-from taskselect.automl.arrays import Labels, Matrix, dense
+from taskselect.automl.arrays import Labels, Matrix, Vector, dense
 from taskselect.automl.features.block import Block, join
-from taskselect.automl.features.cache import block_names, load_block
-from taskselect.automl.features.encoding import CATEGORIES, NGRAMS, NUMBERS, Encoding
-from taskselect.automl.features.importance import importances
+from taskselect.automl.features.encoding import (
+    CATEGORIES,
+    NGRAMS,
+    NUMBERS,
+    Encoding,
+    block_names,
+    load_block,
+)
 from taskselect.automl.features.text import weigh
-from taskselect.automl.parts import cut_into_parts
-from taskselect.automl.system import Problem
+from taskselect.automl.system import Problem, cut_into_parts
 from taskselect.data.columns import column_types
 
 _WIDE = 40  # columns beside text
@@ -25,6 +30,8 @@ _FEWEST_ROWS_PER_CLASS = 25
 _BYTES_KEPT = 400e6  # of views, beside the last one used
 _TEXT_LENGTH = 4  # about that of a table's row, so that one penalty suits both
 _DENSE_FROM = 0.1  # the share of cells that are not zero
+_TREES = 12
+_MOST_CELLS = 600_000  # that one tree sees
 
 
 @dataclass(frozen=True)
@@ -133,3 +140,23 @@ def _sample_rows(labels: Labels, share: float) -> NDArray[np.intp]:
     sides = [shuffled[labels[shuffled] == side] for side in (0, 1)]
     taken = [side[: max(_FEWEST_ROWS_PER_CLASS, round(share * len(side)))] for side in sides]
     return np.sort(np.concatenate(taken))
+
+
+def importances(train: Matrix, labels: Labels) -> Vector:
+    """Each column's gain in a few random trees, which also find columns that act only together."""
+    n_rows, n_columns = train.shape
+    if n_columns == 0:
+        return np.zeros(0)
+    rng = np.random.default_rng(0)
+    gains = np.zeros(n_columns)
+    for seed in range(_TREES):
+        rows = rng.permutation(n_rows)[: max(1000, _MOST_CELLS // n_columns)]
+        tree = ExtraTreeRegressor(
+            max_features=min(200, n_columns // 2 + 1),
+            min_samples_leaf=5,
+            max_leaf_nodes=48,
+            random_state=seed,
+        )
+        sample = np.asfortranarray(np.nan_to_num(train[rows], copy=False))
+        gains += tree.fit(sample, labels[rows]).feature_importances_
+    return gains

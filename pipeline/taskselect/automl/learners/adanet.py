@@ -11,7 +11,7 @@ from scipy.special import expit
 
 from taskselect.automl.arrays import Labels, Matrix, Vector
 from taskselect.automl.learners.base import Checkpoint, Job, Learner, base_log_odds
-from taskselect.automl.learners.network import (
+from taskselect.automl.learners.dnn import (
     NETWORK_FEATURES,
     NETWORK_LIMITS,
     Layers,

@@ -9,8 +9,8 @@ import numpy as np
 from scipy.special import logit
 
 from taskselect.automl.arrays import Labels, Matrix, Vector
-from taskselect.automl.checks import check_count
 from taskselect.automl.features.views import View
+from taskselect.automl.system import check_count
 from taskselect.errors import InputError
 
 MOST_STEPS = 27

@@ -1,22 +1,154 @@
-"""Feed-forward networks."""
+"""Small feed-forward networks in float32 NumPy, trained by AdamW."""
 
+import math
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
+from scipy.special import expit
 
 from taskselect.automl.arrays import Matrix, Vector
 from taskselect.automl.learners.base import Checkpoint, Job, Learner, base_log_odds
-from taskselect.automl.learners.network import (
-    NETWORK_FEATURES,
-    NETWORK_LIMITS,
-    UPDATES_PER_STEP,
-    Layers,
-    Network,
-    batches,
-    forward,
-)
+
+Layers = list[tuple[Matrix, Vector]]
+
+NETWORK_FEATURES = {
+    "numbers": "piecewise",
+    "categories": "mixed",
+    "ngrams": "words",
+    "weighting": "tfidf",
+    "vocabulary": 2048,
+    "text_score": False,
+    "keep": 1.0,
+}
+NETWORK_LIMITS = {
+    "layers": (1, 100),
+    "width": (1, 10_000),
+    "learning_rate": (1e-9, 1),
+    "weight_decay": (0, 10),
+    "dropout": (0, 0.95),
+}
+UPDATES_PER_STEP = 32
+_MOMENTUM, _SECOND_MOMENTUM = 0.9, 0.98
+_AVERAGING = 0.95
+_MASK_ROWS = 1024
+
+
+def batch_size(n_rows: int) -> int:
+    """A step is about one pass over the rows, within limits."""
+    return min(n_rows, int(np.clip(n_rows // UPDATES_PER_STEP, 64, 256)))
+
+
+def batches(job: Job) -> Iterator[tuple[Matrix, Matrix]]:
+    """Endless shuffled batches, each as its row numbers and its rows."""
+    train = job.data.train
+    n_rows = train.shape[0]
+    cut: dict[int, Matrix] = {}
+    while True:
+        # Sparse rows are slow to gather, so their batches are cut once and only reordered.
+        if not cut:
+            groups = np.array_split(job.rng.permutation(n_rows), n_rows // batch_size(n_rows))
+        for index in job.rng.permutation(len(groups)):
+            rows = cut[index] if index in cut else train[groups[index]]
+            if sparse.issparse(train):
+                cut[index] = rows
+            yield groups[index], rows
+
+
+def forward(layers: Layers, matrix: Matrix) -> Vector:
+    for weights, bias in layers[:-1]:
+        matrix = np.maximum(matrix @ weights + bias, 0)
+    weights, bias = layers[-1]
+    return (matrix @ weights + bias)[:, 0]
+
+
+class Network:
+    """ReLU layers that learn a correction to given log odds. With no hidden layer it is linear.
+
+    All weights lie in one vector, so that an update is a few array operations.
+    """
+
+    def __init__(self, job: Job, depth: int) -> None:
+        self._job = job
+        n_columns, width = job.data.train.shape[1], job.settings["width"]
+        self._shapes = list(pairwise([n_columns, *[width] * depth, 1]))
+        size = sum((inputs + 1) * outputs for inputs, outputs in self._shapes)
+        vectors = np.zeros((6, size), np.float32)
+        self._weights, self._gradient, self._mean, self._square, self._average, self._work = vectors
+        self._layers, self._slopes = self._split(self._weights), self._split(self._gradient)
+        self._updates = 0
+        # Drawing a dropout mask costs as much as a layer, so each is a slice of one long mask.
+        kept = np.float32(1 - job.settings["dropout"])
+        self._masks = (job.rng.random((_MASK_ROWS, width)) < kept) / kept if kept < 1 else None
+        for weights, _ in self._layers[:-1]:
+            weights[:] = job.rng.standard_normal(weights.shape, np.float32)
+            weights /= math.sqrt(len(weights))
+
+    def averaged(self) -> Layers:
+        """A moving average of the weights: it has less noise than the last of them."""
+        return self._split(self._average / (1 - _AVERAGING**self._updates))
+
+    def train(self, source: Iterator[tuple[Matrix, Matrix]], offsets: Vector, updates: int) -> None:
+        labels = self._job.data.labels
+        for _ in self._job.repeat(updates):
+            numbers, rows = next(source)
+            self._backpropagate(rows, offsets[numbers], labels[numbers])
+            self._update()
+
+    def _split(self, vector: Vector) -> Layers:
+        layers, start = [], 0
+        for inputs, outputs in self._shapes:
+            end = start + inputs * outputs
+            layers.append((vector[start:end].reshape(inputs, outputs), vector[end : end + outputs]))
+            start = end + outputs
+        return layers
+
+    def _backpropagate(self, rows: Matrix, offsets: Vector, labels: Matrix) -> None:
+        inputs, gates = [rows], []
+        for weights, bias in self._layers[:-1]:
+            hidden = inputs[-1] @ weights
+            hidden += bias
+            gates.append((hidden > 0).astype(np.float32))
+            if self._masks is not None:
+                start = self._job.rng.integers(len(self._masks) - len(hidden))
+                gates[-1] *= self._masks[start : start + len(hidden)]
+            hidden *= gates[-1]
+            inputs.append(hidden)
+        weights, bias = self._layers[-1]
+        logits = (inputs[-1] @ weights + bias)[:, 0] + offsets
+        # The floor keeps subnormal numbers, which are very slow, out of the gradients.
+        error = ((expit(np.maximum(logits, -15)) - labels) / len(labels))[:, None]
+        ones = np.ones(len(labels), np.float32)
+        for depth in reversed(range(len(self._layers))):
+            weight_slope, bias_slope = self._slopes[depth]
+            weight_slope[:] = inputs[depth].T @ error
+            np.dot(ones, error, out=bias_slope)
+            if depth:
+                error = np.dot(error, self._layers[depth][0].T)
+                error *= gates[depth - 1]
+
+    def _update(self) -> None:
+        self._updates += 1
+        rate, decay = self._job.settings["learning_rate"], self._job.settings["weight_decay"]
+        gradient, work = self._gradient, self._work
+        gradient += 1e-12  # as above, for the moments of idle weights
+        self._mean *= _MOMENTUM
+        self._mean += gradient
+        self._square *= _SECOND_MOMENTUM
+        self._square += np.square(gradient, out=work)
+        np.sqrt(self._square, out=work)
+        work += 1e-6
+        np.divide(self._mean, work, out=work)
+        mean_scale = (1 - _MOMENTUM) / (1 - _MOMENTUM**self._updates)
+        square_scale = (1 - _SECOND_MOMENTUM) / (1 - _SECOND_MOMENTUM**self._updates)
+        work *= rate * mean_scale / math.sqrt(square_scale)
+        self._weights *= 1 - rate * decay
+        self._weights -= work
+        self._average *= _AVERAGING
+        self._average += np.multiply(self._weights, 1 - _AVERAGING, out=work)
 
 
 class DNN(Learner):

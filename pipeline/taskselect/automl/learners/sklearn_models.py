@@ -12,9 +12,8 @@ from sklearn.neural_network import MLPClassifier
 
 from taskselect.automl.arrays import Matrix, Vector
 from taskselect.automl.learners.base import Checkpoint, Job, log_odds
-from taskselect.automl.learners.dnn import DNN
+from taskselect.automl.learners.dnn import DNN, batch_size
 from taskselect.automl.learners.linear import Linear, linear_scores
-from taskselect.automl.learners.network import batch_size
 
 _ITERATIONS_PER_STEP = 10
 _UPDATES_PER_CALL = 16

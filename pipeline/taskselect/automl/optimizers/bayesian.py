@@ -1,4 +1,4 @@
-"""Bayesian optimization: fit a model of quality, and try the candidate that it likes best."""
+"""Bayesian optimization: fit a surrogate of quality, and maximise an acquisition function."""
 
 import warnings
 from abc import ABC, abstractmethod
@@ -12,12 +12,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 from taskselect.automl.arrays import Matrix, Vector
-from taskselect.automl.checks import check_count
 from taskselect.automl.optimizers.base import Objective, Optimizer
-from taskselect.automl.optimizers.points import Points
-from taskselect.automl.system import Params
+from taskselect.automl.space import ROOT, Choice, Space
+from taskselect.automl.system import Params, check_count
 from taskselect.errors import unknown_name
 
+_STEP = 0.15  # of a range, to a neighbour
+_REDRAW = 0.15  # the chance that a neighbour's parameter is drawn anew
 _ACQUISITIONS = ("pi", "ei", "ucb", "thompson")
 _UCB_DEVIATIONS = 2.0
 _PI_MARGIN = 0.1  # without one, PI creeps along in tiny steps
@@ -27,7 +28,65 @@ _TUNE_AFTER_GROWTH = 1.5
 _FOREST_TREES = 10
 
 
-class Belief(ABC):
+class Points:
+    """A point has a position from 0 to 1 for the family, then for every parameter of the space."""
+
+    def __init__(self, space: Space) -> None:
+        self._space = space
+        self._root = Choice(tuple(space.families))
+        self._axes = [
+            (owner, name, values)
+            for owner, family in enumerate(space.families.values())
+            for name, values in family.parameters.items()
+        ]
+
+    def random(self, count: int, rng: np.random.Generator) -> Matrix:
+        return rng.random((count, 1 + len(self._axes)))
+
+    def near(self, points: Matrix, count: int, rng: np.random.Generator) -> Matrix:
+        """Neighbours of the given points, in the same families."""
+        centres = points[rng.integers(len(points), size=count)]
+        is_range = np.array([False, *(not isinstance(v, Choice) for _, _, v in self._axes)])
+        moved = np.clip(centres + is_range * rng.normal(0, _STEP, centres.shape), 0, 1)
+        redrawn = rng.random(centres.shape) < _REDRAW
+        redrawn[:, 0] = False
+        return np.where(redrawn, self.random(count, rng), moved)
+
+    def of(self, params: Params) -> Vector:
+        positions = [v.position(params[n]) if n in params else 0.5 for _, n, v in self._axes]
+        return np.array([self._root.position(params[ROOT]), *positions])
+
+    def configuration(self, point: Sequence[float] | Vector) -> Params:
+        params = {ROOT: self._root.at(point[0])}
+        active = self._space.family_of(params).parameters
+        for (_, name, values), position in zip(self._axes, point[1:], strict=True):
+            if name in active:
+                params[name] = values.at(float(position))
+        return params
+
+    def embed(self, points: Matrix) -> Matrix:
+        """Coordinates in which inactive parameters make no difference to any distance.
+
+        An active range lies on an arc and an inactive one at its centre, equally far from every
+        value (the arc kernel of Swersky et al., 2014). A choice is one-hot, or all zero.
+        """
+        families = _one_hot(points[:, 0], len(self._root.values))
+        columns = [families]
+        for (owner, _, values), positions in zip(self._axes, points.T[1:], strict=True):
+            if isinstance(values, Choice):
+                active = 0.5 * _one_hot(positions, len(values.values))
+            else:
+                angles = positions * np.pi / 2
+                active = np.column_stack([np.cos(angles), np.sin(angles)])
+            columns.append(active * families[:, [owner]])
+        return np.hstack(columns)
+
+
+def _one_hot(positions: Vector, count: int) -> Matrix:
+    return np.eye(count)[np.minimum((positions * count).astype(int), count - 1)]
+
+
+class Surrogate(ABC):
     """What one run has learnt about quality. Scores are standard normal, higher is better."""
 
     @abstractmethod
@@ -53,11 +112,11 @@ class BayesianOptimizer(Optimizer):
         self.candidates = check_count("optimizer.candidates", candidates, least=2)
 
     @abstractmethod
-    def belief(self, rng: np.random.Generator) -> Belief: ...
+    def surrogate(self, rng: np.random.Generator) -> Surrogate: ...
 
     def run(self, objective: Objective, starts: Sequence[Params], seed: int) -> None:
         rng = np.random.default_rng(seed)
-        points, belief = Points(objective.space), self.belief(rng)
+        points, surrogate = Points(objective.space), self.surrogate(rng)
         tried: list[Vector] = []
         qualities: list[float] = []
         while objective.progress() < 1:
@@ -66,7 +125,7 @@ class BayesianOptimizer(Optimizer):
             elif len(tried) < self.startup_trials:
                 params = points.configuration(points.random(1, rng)[0])
             else:
-                params = self._propose(points, belief, np.array(tried), np.array(qualities), rng)
+                params = self._propose(points, surrogate, np.array(tried), np.array(qualities), rng)
             trial = objective.evaluate(params)
             tried.append(points.of(params))
             qualities.append(-np.inf if trial is None or trial.quality is None else trial.quality)
@@ -74,7 +133,7 @@ class BayesianOptimizer(Optimizer):
     def _propose(
         self,
         points: Points,
-        belief: Belief,
+        surrogate: Surrogate,
         tried: Matrix,
         qualities: Vector,
         rng: np.random.Generator,
@@ -84,17 +143,17 @@ class BayesianOptimizer(Optimizer):
         used = np.union1d(best_first[:half], np.arange(len(tried))[-half:])
         # Ranks, so that one dreadful trial does not flatten the differences among good ones.
         scores = ndtri((rankdata(qualities[used]) - 0.5) / len(used))
-        belief.fit(points.embed(tried[used]), scores)
+        surrogate.fit(points.embed(tried[used]), scores)
         local = points.near(tried[best_first[:_LEADERS]], self.candidates // 2, rng)
         candidates = np.vstack([local, points.random(self.candidates - len(local), rng)])
-        worth = acquire(self.acquisition, belief, points.embed(candidates), scores.max())
+        worth = acquire(self.acquisition, surrogate, points.embed(candidates), scores.max())
         return points.configuration(candidates[worth.argmax()])
 
 
-def acquire(acquisition: str, belief: Belief, candidates: Matrix, best: float) -> Vector:
+def acquire(acquisition: str, surrogate: Surrogate, candidates: Matrix, best: float) -> Vector:
     if acquisition == "thompson":
-        return belief.draw(candidates)
-    mean, deviation = belief.predict(candidates)
+        return surrogate.draw(candidates)
+    mean, deviation = surrogate.predict(candidates)
     if acquisition == "ucb":
         return mean + _UCB_DEVIATIONS * deviation
     deviation = np.maximum(deviation, 1e-6)
@@ -105,18 +164,18 @@ def acquire(acquisition: str, belief: Belief, candidates: Matrix, best: float) -
 
 
 class GaussianProcess(BayesianOptimizer):
-    def belief(self, rng: np.random.Generator) -> Belief:
-        return _ProcessBelief(rng)
+    def surrogate(self, rng: np.random.Generator) -> Surrogate:
+        return _ProcessSurrogate(rng)
 
 
 class Forest(BayesianOptimizer):
     """A random forest as the model, as in SMAC: its trees' disagreement is the uncertainty."""
 
-    def belief(self, rng: np.random.Generator) -> Belief:
-        return _ForestBelief(rng)
+    def surrogate(self, rng: np.random.Generator) -> Surrogate:
+        return _ForestSurrogate(rng)
 
 
-class _ProcessBelief(Belief):
+class _ProcessSurrogate(Surrogate):
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng = rng
         self._signal = kernels.Matern(1.5, (0.5, 5), nu=2.5)
@@ -143,7 +202,7 @@ class _ProcessBelief(Belief):
         return self._rng.multivariate_normal(mean, covariance, method="cholesky")
 
 
-class _ForestBelief(Belief):
+class _ForestSurrogate(Surrogate):
     def __init__(self, rng: np.random.Generator) -> None:
         self._rng = rng
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import optuna
 
-from taskselect.automl.checks import check_count, check_share
 from taskselect.automl.learners.base import MOST_STEPS
 from taskselect.automl.optimizers.base import Objective, Optimizer, Prune
 from taskselect.automl.optimizers.samplers import TPE, Random
 from taskselect.automl.space import Space
-from taskselect.automl.system import Params, Trial
+from taskselect.automl.system import Params, Trial, check_count, check_share
 from taskselect.errors import InputError
 
 

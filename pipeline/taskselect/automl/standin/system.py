@@ -5,15 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import expit
 
-from taskselect.automl.budget import Budget
-from taskselect.automl.checks import check_count
+from taskselect.automl.arrays import Labels, Matrix, Vector
 from taskselect.automl.features.views import Features
-from taskselect.automl.learners.base import Learner
+from taskselect.automl.learners.base import Learner, log_odds
+from taskselect.automl.metrics import criterion
 from taskselect.automl.optimizers.base import Optimizer
 from taskselect.automl.space import Space
-from taskselect.automl.standin.ensemble import select_ensemble
 from taskselect.automl.standin.search import Search
-from taskselect.automl.system import Problem, Result, System
+from taskselect.automl.system import Budget, Problem, Result, System, check_count
 from taskselect.errors import InputError
 
 _ENSEMBLE_CANDIDATES = 16
@@ -69,3 +68,23 @@ class StandIn(System):
         weights = select_ensemble(validation, problem.validation.labels, self.ensemble_size)
         family = search.models[int(weights.argmax())].family
         return Result(weights @ expit(validation), weights @ expit(test), search.trials, family)
+
+
+def select_ensemble(logits: Matrix, labels: Labels, size: int) -> Vector:
+    """A weight for each row of `logits` (models by validation rows).
+
+    Each round adds the model that helps most, even one already in; the best round is kept.
+    """
+    probabilities = expit(logits)
+    counts, total = np.zeros(len(logits)), np.zeros(len(labels))
+    best, weights = -np.inf, counts
+    for members in range(1, size + 1):
+        criteria = [
+            criterion(labels, blend) for blend in log_odds((total + probabilities) / members)
+        ]
+        chosen = int(np.argmax(criteria))
+        counts[chosen] += 1
+        total += probabilities[chosen]
+        if criteria[chosen] > best:
+            best, weights = criteria[chosen], counts / members
+    return weights

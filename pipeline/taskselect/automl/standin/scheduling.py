@@ -1,8 +1,13 @@
 """How a run shares its budget among trials. Under a budget in trials, no clock decides anything."""
 
 import math
+from collections import defaultdict
 
-from taskselect.automl.budget import Budget
+import numpy as np
+
+from taskselect.automl.arrays import Vector
+from taskselect.automl.space import Family, Range
+from taskselect.automl.system import Budget, Params
 
 # Each is a share of the budget, and the seconds that it never falls below.
 _FREE = 0.02, 0.1  # any trial may spend this
@@ -11,9 +16,10 @@ _MOST = 0.25, 0.3  # no trial may spend more
 
 _RESERVED_TRIALS, _RESERVE = 14, 0.03  # early trials leave this share for each of so many
 _LEAST_LEFT = 0.005  # of the budget, for another trial to start
+_RIDGE = 0.1
 
 
-class Pace:
+class Schedule:
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._start = budget.now()
@@ -42,9 +48,40 @@ class Pace:
         return max(share * (self._budget.seconds or math.inf), least)
 
 
-def shows_promise(curve: list[float], best: float, noise: float) -> bool:
+def may_catch_up(curve: list[float], best: float, noise: float) -> bool:
     """Whether a trial would come near the best if it gained again what its later half gained."""
     if len(curve) < 2:
         return True
     gain = curve[-1] - curve[len(curve) // 2 - 1]
     return curve[-1] + gain >= best - 0.2 * noise
+
+
+class CostModel:
+    """Per family, a ridge regression of the log seconds of a step on the parameters."""
+
+    def __init__(self) -> None:
+        self._seen: dict[str, list[tuple[Vector, float]]] = defaultdict(list)
+
+    def record(self, family: Family, params: Params, step_seconds: float) -> None:
+        self._seen[family.name].append((_describe(family, params), np.log(step_seconds + 1e-6)))
+
+    def step_seconds(self, family: Family, params: Params) -> float:
+        """Zero for a family that has not been tried, so that it will be."""
+        if not self._seen[family.name]:
+            return 0.0
+        points, costs = map(np.array, zip(*self._seen[family.name], strict=True))
+        centre = points.mean(axis=0)
+        points -= centre
+        gram = points.T @ points + _RIDGE * np.eye(len(centre))
+        slopes = np.linalg.solve(gram, points.T @ (costs - costs.mean()))
+        return float(np.exp(costs.mean() + (_describe(family, params) - centre) @ slopes))
+
+
+def _describe(family: Family, params: Params) -> Vector:
+    point: list[float] = []
+    for name, values in family.parameters.items():
+        if isinstance(values, Range):
+            point.append(values.position(params[name]))
+        else:
+            point.extend(0.5 * (params[name] == value) for value in values.values)
+    return np.array(point)
