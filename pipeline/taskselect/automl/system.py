@@ -4,7 +4,7 @@ import math
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
@@ -83,6 +83,7 @@ class Result:
     test: ArrayLike
     trials: Sequence[Trial] = ()
     family: str | None = None
+    best_params: Params | None = None
 
 
 class System(ABC):
@@ -90,6 +91,11 @@ class System(ABC):
 
     # Raised when results change, so that stored runs go stale. With None, the source decides.
     revision: ClassVar[int | None] = None
+    task_types: Collection[str] = ("binary",)
+
+    def left_out(self, task_type: str) -> Sequence[str]:
+        """Name the parts of this system that take no part in its runs on a type of task."""
+        return ()
 
     def prepare(self, problem: Problem) -> None:  # noqa: B027
         """Fill `problem.cache` outside the budget. Called before every run: skip what is there."""
