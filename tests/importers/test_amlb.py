@@ -123,7 +123,8 @@ def test_the_2023_results_give_the_published_log(shared):
     published = read_log(shared / "logs/autogluon-budgets")
     names = {"numerai28_6": "numerai28.6"}
     runs = log.runs.replace({"task": names}).assign(setup=log.runs["setup"].str.removesuffix("8c"))
-    assert_frame_equal(runs, published.runs, check_exact=True)
+    assert_frame_equal(runs[list(published.runs)], published.runs, check_exact=True)
+    assert "predict_duration" in log.measures
     assert_frame_equal(log.descriptors.rename(names), published.descriptors, atol=1e-4)
 
 

@@ -28,11 +28,11 @@ def load(tmp_path):
 def test_an_mlflow_export(load):
     imported = load(MLFLOW, "minimize", columns={**COLUMNS, "repeat": "seed"})
     assert rows_of(imported.log.runs) == [("007", "1.10", 0, -0.31), ("007", "1.9", 0, None)]
+    assert rows_of(imported.log.unfinished, "setup", "repeat") == [("1.9", 1)]
     assert imported.log.runs["seconds"].tolist() == [90, 0.25]
     assert imported.log.info.tasks["007"].metric == "neg_log_loss"
     assert list(imported.left_out.values()) == [
         "no task",
-        "not finished",
         "their status says that they failed, so they count as failures",
     ]
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from taskselect.errors import InputError
-from taskselect.logs.append import append_log
+from taskselect.logs.append import add_runs, append_log
 from taskselect.logs.folder import read_log, write_log
 from taskselect.logs.log import Log, LogInfo, TaskInfo
 from tests.logs.examples import contents, rows_of, runs_of, write
@@ -93,6 +93,39 @@ def test_a_task_is_recognised_by_its_outside_id(tmp_path):
 
     append_log(log_of("numerai28.6", "old"), tmp_path)
     assert append_log(log_of("numerai28_6", "new"), tmp_path).log.task_names == ["numerai28.6"]
+
+
+@pytest.mark.parametrize("tables", ["csv", "parquet"])
+def test_added_runs_leave_the_rest_of_the_log(tmp_path, tables):
+    outcomes = pd.DataFrame([{"baseline": "v1", "modified": "v2", "p_improve": 1.0}])
+    waiting = runs_of(TONIGHT, ("c", "new", 0, None)).drop(columns="quality")
+    runs = runs_of(RUN, latency=0.5, seed=2**62 + 1)
+    log = STORED.replace(runs=runs, outcomes=outcomes, unfinished=waiting)
+    write_log(log, tmp_path, tables=tables)
+    assert read_log(tmp_path) == log
+    result = add_runs(tmp_path, runs_of(TONIGHT, ("a", "old", 0, 0.9), memory=8.5))
+    after = read_log(tmp_path)
+    assert (result.added_runs, len(result.conflicts)) == (1, 1)
+    assert rows_of(after.runs, "quality", "latency", "memory") == [
+        (0.5, 0.5, None),
+        (0.7, None, 8.5),
+    ]
+    assert int(after.runs["seed"][0]) == 2**62 + 1
+    assert after.unfinished["task"].tolist() == ["c"]
+    assert after.replace(runs=log.runs, unfinished=waiting) == log
+
+
+def test_a_cancelled_run_written_by_hand_outlives_an_append(tmp_path):
+    write(tmp_path / "runs.csv", "task,setup,repeat,quality,status\na,old,0,,cancelled\n")
+    add_runs(tmp_path, runs_of(TONIGHT))
+    assert rows_of(read_log(tmp_path).unfinished, "task", "status") == [("a", "cancelled")]
+
+
+def test_a_file_that_only_has_an_optional_tables_name_is_left_alone(tmp_path):
+    own = write(tmp_path / "outcomes.csv", "quarter,revenue\nQ1,3\n")
+    write_log(STORED, tmp_path)
+    assert add_runs(tmp_path, runs_of(TONIGHT)).log.outcomes.empty
+    assert own.read_text() == "quarter,revenue\nQ1,3\n"
 
 
 def test_the_log_keeps_its_own_pairing(tmp_path):

@@ -143,8 +143,33 @@ def test_a_misspelt_setup_suggests_the_nearest():
         log.check_setup("search")
 
 
-def test_a_quality_beside_a_failed_status_counts_and_is_pointed_out():
-    log = Log(None, RUNS.assign(status=["ok", "Timed out"]))
-    assert log.runs["quality"].tolist() == [0.6, 0.5]
-    assert "setup 'new', repeat 0, status 'Timed out'" in log.notes[0]
-    assert Log(None, RUNS.assign(status=["ok", "failed"], quality=[0.5, None])).notes == ()
+def test_a_status_overrules_the_quality_beside_it():
+    statuses = ["Timed out", "ok", "Cancelled", "running"]
+    runs = runs_of(*[("a", "old", repeat, 0.0) for repeat in range(4)], status=statuses)
+    log = Log(None, runs.assign(test_quality=0.0))
+    assert rows_of(log.runs, "repeat", "quality", "test_quality") == [(0, None, None), (1, 0, 0)]
+    assert rows_of(log.unfinished, "repeat", "status") == [(2, "Cancelled"), (3, "running")]
+    assert log.replace() == log
+
+
+@pytest.mark.parametrize(
+    ("weights", "cause"),
+    [([1, -1], "'b' is empty or"), ([None, 1], "'a' is empty"), ([0, 0], "is 0"), ("big", "text")],
+)
+def test_bad_weights_are_refused_where_they_are_used(weights, cause):
+    log = Log(pd.DataFrame({"task": ["a", "b"], "Weight": weights}))
+    with pytest.raises(InputError, match=cause):
+        _ = log.weights
+
+
+@pytest.mark.parametrize(
+    ("numbers", "cause"),
+    [
+        ({"p_improve": 70}, "from 0 to 1"),
+        ({"error_reduction": -4}, "from -1 to 1"),
+        ({}, "neither"),
+    ],
+)
+def test_outcomes_out_of_range_are_refused(numbers, cause):
+    with pytest.raises(InputError, match=cause):
+        Log(None, outcomes=pd.DataFrame([{"baseline": "v1", "modified": "v2", **numbers}]))

@@ -21,7 +21,6 @@ from taskselect.errors import InputError, counted, unknown_name
 from taskselect.logs.describe import describe_log, opaque_names, write_key
 from taskselect.logs.folder import read_log, spreadsheet_notes, table_format, write_log
 from taskselect.logs.log import Log
-from taskselect.logs.schema import SCHEMAS
 from taskselect.logs.storage import log_files
 from taskselect.tables import is_table_file, table_stem
 from taskselect.tables.finding import find_files
@@ -58,7 +57,7 @@ def main(options: Options) -> int:
     write_log(shared, out, tables=tables, replace=False)
     show_notes(spreadsheet_notes(shared, out))
 
-    written = {schema.name: getattr(shared, schema.name) for schema in SCHEMAS}
+    written = shared.tables
     columns = {name: list(table.columns) for name, table in written.items() if len(table)}
     lines = [f"Wrote {out}, which holds:"]
     for name, header in columns.items():

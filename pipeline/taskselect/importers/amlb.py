@@ -20,11 +20,11 @@ from taskselect.importers.descriptors import (
 )
 from taskselect.importers.imported import Account, Imported
 from taskselect.importers.retries import ranked_attempts, without_attempts
-from taskselect.importers.values import Direction
+from taskselect.importers.values import Direction, other_measures
 from taskselect.logs.columns import normal_names, whole_numbers
 from taskselect.logs.log import LogInfo, TaskInfo
 from taskselect.logs.rows import name_row
-from taskselect.logs.schema import RUN_COLUMNS, RUNS, SLOT_COLUMNS
+from taskselect.logs.schema import RUNS, SLOT_COLUMNS
 from taskselect.tables import Sheet, is_table_file, read_sheet
 from taskselect.tables.cells import as_text, require_numbers
 from taskselect.tables.finding import Source, find_files
@@ -32,8 +32,10 @@ from taskselect.tables.names import require_columns
 
 _REQUIRED = ("task", "framework", "fold", "result")
 _TIMES = ("training_duration", "duration")
+_MEASURES = ("predict_duration", "duration", "models_count", *METRIC_COLUMNS)
 _NUMBERS = ("fold", "result", *_TIMES, *METRIC_COLUMNS)
-_COLUMNS = (*_REQUIRED, *_NUMBERS, "id", "constraint", "metric", "version", "utc")
+_COLUMNS = (*_REQUIRED, *_NUMBERS, *_MEASURES, "id", "constraint", "metric", "version", "utc")
+_LABELS = ("id", "task", "framework", "constraint", "fold", "version", "app_version", "params")
 _CONSTRAINT = re.compile(r"(?<![a-z0-9])(\d+c\d+[hm]|\d+[hm]\d+c)(?![a-z0-9])", re.IGNORECASE)
 
 
@@ -76,7 +78,7 @@ def import_amlb(
     for path_name in account.read:
         account.left_out.pop(path_name, None)  # the descriptors may lie among the results
     info = LogInfo(shared_folds=True, tasks=tasks)
-    return account.close(runs[[*RUN_COLUMNS, "seconds"]], info, described)
+    return account.close(runs.drop(columns=["id", "metric", "version", "utc"]), info, described)
 
 
 def _attempts(
@@ -114,6 +116,7 @@ def _attempts(
             "metric": metrics,
             "version": versions,
             "utc": pd.to_datetime(moments, format="ISO8601", errors="coerce", utc=True),
+            **other_measures(sheet, _NUMBERS, (*_LABELS, "result", str(times.name))),
         }
     )
 

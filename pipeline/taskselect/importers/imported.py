@@ -44,6 +44,7 @@ class Account:
         if descriptors is not None:
             descriptors = self._of_tasks_with_runs(descriptors, set(runs["task"]))
         log = Log(descriptors, runs, trials, info)
+        log.weights  # noqa: B018  (refuses bad weights)
         return Imported(log, self.read, self.left_out, (*dict.fromkeys(self.notes), *log.notes))
 
     def _of_tasks_with_runs(self, descriptors: pd.DataFrame, tasks: set[str]) -> pd.DataFrame:

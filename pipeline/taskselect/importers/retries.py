@@ -5,13 +5,17 @@ import pandas as pd
 from taskselect.errors import counted
 from taskselect.importers.imported import Account
 from taskselect.logs.schema import SLOT_COLUMNS
+from taskselect.logs.statuses import endings
 
 
 def ranked_attempts(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """Failures before successes, and each in the order of those columns of `by` that exist."""
-    order = ["finished", *(name for name in by if name in runs)]
-    ranked = runs.assign(finished=runs["quality"].notna()).sort_values(order, na_position="first")
-    return ranked.drop(columns="finished")
+    """Unfinished runs, failures, successes; each in the order of the columns `by` that exist."""
+    rank = runs["quality"].notna().astype(int)
+    if "status" in runs:
+        rank = rank.mask(endings(runs["status"]) == "unfinished", -1)
+    keys = runs.filter(by).assign(rank=rank)
+    order = ["rank", *keys.columns[:-1]]
+    return runs.loc[keys.sort_values(order, na_position="first").index]
 
 
 def without_attempts(

@@ -9,7 +9,13 @@ from taskselect.importers.descriptors import Descriptors, read_descriptors
 from taskselect.importers.imported import Account, Imported
 from taskselect.importers.retries import ranked_attempts, without_attempts
 from taskselect.importers.table_layout import MEASURES, Layout
-from taskselect.importers.values import Direction, as_seconds, repeat_numbers, sign_of
+from taskselect.importers.values import (
+    Direction,
+    as_seconds,
+    other_measures,
+    repeat_numbers,
+    sign_of,
+)
 from taskselect.logs.columns import normal_names
 from taskselect.logs.log import LogInfo, TaskInfo
 from taskselect.logs.schema import RUNS, SLOT_COLUMNS
@@ -78,7 +84,8 @@ def _runs(sheet: Sheet, layout: Layout, account: Account) -> pd.DataFrame:
     roles = layout.roles(sheet)
     wide = layout.wide_columns(sheet, roles)
     kept = Sheet(sheet.path, _kept_rows(sheet, roles, layout, account), sheet.delimiter)
-    table = kept.typed([*wide, *(roles[role] for role in MEASURES if role in roles)])
+    numbers = [*wide, *(roles[role] for role in MEASURES if role in roles)]
+    table = kept.typed(numbers)
     runs = pd.DataFrame(
         {role: _converted(role, table[name], where) for role, name in roles.items()}, table.index
     )
@@ -86,6 +93,8 @@ def _runs(sheet: Sheet, layout: Layout, account: Account) -> pd.DataFrame:
         runs[role] = _converted(role, pd.Series(value, table.index, name=role), "the options")
     if wide:
         runs = _stacked(runs, table[wide], layout.header_role(roles), where, account)
+    else:
+        runs = runs.assign(**other_measures(kept, numbers, [*roles.values(), *layout.where]))
     return _as_statuses_say(runs, where, account) if "status" in runs else runs
 
 
@@ -107,7 +116,9 @@ def _as_statuses_say(runs: pd.DataFrame, where: str, account: Account) -> pd.Dat
             f"runs with a result and the unknown status {list_names(unknown)} count as finished"
         )
     results = runs.columns.intersection(["quality", "test_quality"])
-    return runs.assign(**{name: runs[name].mask(failed) for name in results})
+    return runs.assign(
+        **{name: runs[name].mask(failed | (ending == "unfinished")) for name in results}
+    )
 
 
 def _without_retried_failures(runs: pd.DataFrame, account: Account) -> pd.DataFrame:
@@ -129,8 +140,6 @@ def _kept_rows(
     for role in ("task", "setup"):
         if role in roles:
             reasons[f"no {role}"] = as_text(cells[roles[role]]).isna()
-    if "status" in roles:
-        reasons["not finished"] = endings(cells[roles["status"]]) == "unfinished"
     dropped = pd.Series(False, cells.index)
     for why, rows in reasons.items():
         if (newly := rows & ~dropped).any():

@@ -1,16 +1,25 @@
 """Other tools' values as a log's: qualities, repeats and seconds."""
 
 import hashlib
+import re
+from collections.abc import Collection
+from contextlib import suppress
 from typing import Literal
 
 import pandas as pd
 
 from taskselect.errors import InputError
 from taskselect.logs.columns import normal_names
+from taskselect.logs.schema import RUNS
+from taskselect.tables import Sheet
 from taskselect.tables.cells import as_numbers, filled_cells, require_numbers
+from taskselect.tables.names import fold
 
 Direction = Literal["maximize", "minimize"]
 
+_NO_MEASURE = re.compile(
+    r"(.*[_.])?(id|seed|index|version)|(params?|tags?|config)[_.].*|unnamed:.*"
+)
 _SIGNS = {"maximize": 1, "maximise": 1, "max": 1, "minimize": -1, "minimise": -1, "min": -1}
 
 
@@ -23,6 +32,36 @@ def sign_of(direction: str | None, results: str) -> int:
             "give direction=maximize for a score or direction=minimize for a loss"
         )
     return _SIGNS[direction.lower()]
+
+
+def other_measures(
+    sheet: Sheet, numbers: Collection[str], used: Collection[str]
+) -> dict[str, pd.Series]:
+    """The numeric columns that have no other use, as they are, so that any can be judged.
+
+    Args:
+        sheet: A table with a row per run.
+        numbers: Columns that are known to hold numbers, and so show the file's notation.
+        used: Columns that have a role already.
+
+    Returns:
+        The columns by lower-case name. Ids, seeds, versions and parameters are no measures.
+    """
+    measures = {}
+    names = [name for name in sheet.cells if name not in used]
+    try:
+        table = sheet.typed([*numbers, *names])
+    except InputError:  # a column that nobody asked for is no reason to refuse the file
+        table = sheet.cells.copy(deep=False)
+        for name in names:
+            with suppress(InputError):
+                table[name] = sheet.typed([*numbers, name])[name]
+    for name in names:
+        column, key = table[name], fold(name)
+        is_free = key not in RUNS.columns and not _NO_MEASURE.fullmatch(key)
+        if is_free and column.dtype.kind in "iuf" and column.notna().any():
+            measures[key] = column.astype(float)
+    return measures
 
 
 def repeat_numbers(labels: pd.Series, where: str) -> pd.Series:

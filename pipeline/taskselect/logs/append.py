@@ -1,16 +1,18 @@
 """Adding results to a log's folder."""
 
 import shutil
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import get_args
 
-from taskselect.errors import unknown_name
+import pandas as pd
+
+from taskselect.errors import InputError, unknown_name
 from taskselect.logs.folder import TableFormat, encode_info, encode_table, read_log, table_format
 from taskselect.logs.log import Log
 from taskselect.logs.merge import Conflicts, merge_logs
-from taskselect.logs.schema import SCHEMAS, TASKS
+from taskselect.logs.schema import SCHEMAS, TASKS, UNFINISHED
 from taskselect.logs.storage import INFO_FILE, committing, locked, log_files
 from taskselect.tables.reading import is_parquet
 
@@ -40,12 +42,55 @@ def append_log(
     append, keep the folder's value or replace it. A table keeps its file format; `tables` is the
     format of a new log. A file that someone else wrote is kept as a `.bak` file if it changes.
     """
-    folder, tables = Path(folder).expanduser(), table_format(tables)
+    return _append(log, Path(folder).expanduser(), conflicts, table_format(tables), whole=True)
+
+
+def add_runs(
+    folder: str | Path,
+    runs: pd.DataFrame,
+    trials: pd.DataFrame | None = None,
+    *,
+    tasks: pd.DataFrame | None = None,
+    conflicts: Conflicts = "keep",
+) -> Appended:
+    """Put a few runs into the log in `folder` at once, or start a log there.
+
+    The write is all or nothing, writers take turns, and all else in the log stays. The log's
+    trials are not even read unless they may change.
+
+    Args:
+        folder: The log's folder.
+        runs: `task`, `setup`, `repeat`, `quality` (empty for a failure) and any other columns.
+        trials: Those runs' trials.
+        tasks: Descriptors of their tasks.
+        conflicts: What to do with a run that the log has with another result. By default the
+            first result stands, so that two jobs that both ran the baseline do not collide.
+
+    Returns:
+        The log as it now is, perhaps without its trials, and what changed.
+
+    Example:
+        >>> run = {"task": "adult", "setup": "v2", "repeat": 0, "quality": 0.93, "seconds": 41.0}
+        >>> add_runs(getfixture("tmp_path"), pd.DataFrame([run])).added_runs
+        1
+    """
+    log = Log(tasks, runs, trials)
+    return _append(log, Path(folder).expanduser(), conflicts, "parquet", whole=False)
+
+
+def _append(
+    log: Log, folder: Path, conflicts: Conflicts, tables: TableFormat, *, whole: bool
+) -> Appended:
     if conflicts not in get_args(Conflicts):
         raise unknown_name("choice for conflicts", conflicts, get_args(Conflicts))
+    if folder.is_file():
+        raise InputError(f"{folder} is a file; runs are added to a log's folder")
     with locked(folder):
         files = log_files(folder)
-        old = read_log(folder) if files else Log(None)
+        with_trials = whole or conflicts == "replace" or not log.trials.empty
+        old = read_log(folder, trials=with_trials) if files else Log(None)
+        if not whole:  # bare runs say nothing about folds
+            log.info = replace(log.info, shared_folds=old.info.shared_folds)
         merged = merge_logs(old, log, conflicts)
         new, notes = merged.log, list(merged.notes)
         with committing(folder) as scratch:
@@ -80,7 +125,9 @@ def _changes(
     for schema in SCHEMAS:
         before, after = getattr(old, schema.name), getattr(new, schema.name)
         is_new_log = schema is TASKS and not files
-        if is_new_log or not (after.equals(before) or (after.empty and before.empty)):
+        # Unfinished runs may have stood among the runs, which are written without them.
+        moves = schema is UNFINISHED and len(after) and not new.runs.equals(old.runs)
+        if is_new_log or moves or not (after.equals(before) or (after.empty and before.empty)):
             kind = formats.get(schema.name, default)
             changes[f"{schema.name}.{kind}"] = encode_table(before, kind), encode_table(after, kind)
     if new.info != old.info or not files:

@@ -11,6 +11,7 @@ import pandas as pd
 from taskselect.errors import InputError
 from taskselect.logs.schema import (
     MAX_NAME_LENGTH,
+    OUTCOMES,
     PARAMETER_PREFIX,
     TASKS,
     TRIALS,
@@ -35,6 +36,7 @@ from taskselect.tables.names import (
 )
 
 _LARGEST_WHOLE = 2**53
+_RANGES = {"p_improve": (0, 1), "error_reduction": (-1, 1)}
 _TEXT_KINDS = ("string", "categorical", "empty", "mixed", "mixed-integer")
 
 
@@ -48,6 +50,10 @@ def normal_columns(table: pd.DataFrame, schema: Schema, notes: list[str]) -> pd.
     columns = {
         name: _known_column(table[name], schema, notes) for name in schema.columns if name in table
     }
+    if schema is OUTCOMES:
+        if columns.keys().isdisjoint(_RANGES):
+            raise InputError(f"{where} has neither 'p_improve' nor 'error_reduction'; add one")
+        columns = dict(pd.DataFrame(columns).reindex(columns=schema.columns).items())
     for name in sorted(set(table.columns) - set(columns)):
         if name == ROW_LABELS:
             notes.append(f"the first column of {where} has no name, and is left out as row labels")
@@ -102,7 +108,7 @@ def _normal_header(name: str, schema: Schema) -> str:
 
 def _known_column(column: pd.Series, schema: Schema, notes: list[str]) -> pd.Series:
     where = f"the {schema.name} table"
-    if column.name in ("task", "setup"):
+    if column.name in ("task", "setup", "baseline", "modified"):
         return normal_names(column, where)
     if column.name in schema.text:
         return as_text(column) if schema is TRIALS else as_text(column).str.normalize("NFC")
@@ -111,13 +117,16 @@ def _known_column(column: pd.Series, schema: Schema, notes: list[str]) -> pd.Ser
     numbers = require_numbers(column, where) + 0.0  # -0.0 becomes 0.0
     if column.name in ("quality", "test_quality"):
         return _quality(numbers, where, notes)
-    odd = numbers[np.isinf(numbers) | (numbers < 0)]
+    least, most = _RANGES.get(str(column.name), (0, np.inf))
+    odd = numbers[np.isinf(numbers) | (numbers < least) | (numbers > most)]
     if not odd.empty:
+        allowed = f"of at least {least}" if np.isinf(most) else f"from {least} to {most}"
         raise InputError(
             f"column {column.name!r} of {where} holds {odd.iloc[0]:g}; "
-            "give a finite number of at least 0, or leave the cell empty"
+            f"give a finite number {allowed}, or leave the cell empty"
         )
-    return _narrowed(numbers) if schema is TASKS or column.name == "number" else numbers
+    is_count = schema is TASKS or column.name in ("number", "n_tasks")
+    return _narrowed(numbers) if is_count else numbers
 
 
 def _quality(numbers: pd.Series, where: str, notes: list[str]) -> pd.Series:

@@ -15,7 +15,7 @@ from taskselect.errors import InputError, unknown_name
 from taskselect.files import read_json, write_json
 from taskselect.logs.log import Log, LogInfo, TaskInfo
 from taskselect.logs.merge import renamed
-from taskselect.logs.schema import PARAMETER_PREFIX, RUN_COLUMNS, TRIALS
+from taskselect.logs.schema import PARAMETER_PREFIX, RUN_COLUMNS, SLOT_COLUMNS, TRIALS
 from taskselect.tables.names import fold
 
 _RUN_COLUMNS = (*RUN_COLUMNS, "seconds", "test_quality")
@@ -45,7 +45,9 @@ def describe_log(
     if baseline is not None:
         baseline = log.check_setup(baseline, or_trials=True)
     opaque = names is not None
-    columns = ["task", *([] if opaque else ["group"]), *_descriptors(log, descriptors, opaque)]
+    columns = ["task", "weight", *([] if opaque else ["group"])]
+    columns += _descriptors(log, descriptors, opaque)
+    log.weights  # noqa: B018  (refuses bad weights while they can still be mended)
     runs = _only(log.runs[log.runs["setup"] == baseline], _RUN_COLUMNS)
     own_trials = log.trials[log.trials["setup"] == (baseline if trials else None)]
     parameters = [name for name in own_trials if name.startswith(PARAMETER_PREFIX)]
@@ -59,6 +61,7 @@ def describe_log(
         runs,
         _only(own_trials, [*TRIALS.columns, *parameters]),
         LogInfo(shared_folds=log.info.shared_folds, tasks=infos),
+        unfinished=log.unfinished.loc[log.unfinished["setup"] == baseline, SLOT_COLUMNS],
     )
     if names is None:
         return shared

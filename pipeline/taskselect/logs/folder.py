@@ -15,7 +15,15 @@ import pyarrow.parquet as pq
 from taskselect.errors import InputError, list_names, unknown_name
 from taskselect.files import json_bytes, read_json
 from taskselect.logs.log import FORMAT_VERSION, Log, LogInfo
-from taskselect.logs.schema import SCHEMAS, TASKS, TRIALS, Schema, is_parameter, is_runs_table
+from taskselect.logs.schema import (
+    EXTRA_SCHEMAS,
+    SCHEMAS,
+    TASKS,
+    TRIALS,
+    Schema,
+    is_parameter,
+    is_runs_table,
+)
 from taskselect.logs.storage import INFO_FILE, committing, locked, log_files
 from taskselect.tables import read_sheet
 from taskselect.tables.names import require_columns
@@ -72,7 +80,13 @@ def _write(
         with committing(folder) as scratch:
             for schema in SCHEMAS:
                 table = getattr(log, schema.name)
-                is_bare = table.empty and tuple(table.columns) == schema.required
+                is_bare = table.empty and (
+                    schema in EXTRA_SCHEMAS or tuple(table.columns) == schema.required
+                )
+                if schema.name in existing and _is_foreign(existing[schema.name], schema):
+                    if is_bare:
+                        continue
+                    raise InputError(f"{existing[schema.name]} is not the log's; rename it")
                 if schema is TASKS or schema.name in existing or not is_bare:
                     (scratch / f"{schema.name}.{tables}").write_bytes(encode_table(table, tables))
             (scratch / INFO_FILE).write_bytes(encode_info(log.info))
@@ -124,17 +138,28 @@ def _read_files(files: dict[str, Path], source: Path, trials: bool) -> Log:
     if not any(schema.name in files for schema in SCHEMAS):
         hint = f"try {source / 'log'}" if log_files(source / "log") else "`import` makes one"
         raise InputError(f"{source} is no log: it has no tasks or runs as .csv or .parquet; {hint}")
-    tables = {
-        schema.name: _read_table(files[schema.name], schema)
-        for schema in SCHEMAS
-        if schema.name in files and (trials or schema is not TRIALS)
-    }
+    tables = {}
+    for schema in SCHEMAS:
+        if schema.name not in files or (schema is TRIALS and not trials):
+            continue
+        if _is_foreign(files[schema.name], schema):
+            columns = list_names(schema.required)
+            notes.append(f"{files[schema.name]} is ignored, as it is no table of {columns}")
+        else:
+            tables[schema.name] = _read_table(files[schema.name], schema)
     try:
-        log = Log(tables.get("tasks"), tables.get("runs"), tables.get("trials"), info)
+        log = Log(tables.pop("tasks", None), **tables, info=info)
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
     log.notes += tuple(notes)
     return log
+
+
+def _is_foreign(path: Path, schema: Schema) -> bool:
+    """Whether a file named like an optional table is a user's own, with other columns."""
+    if schema not in EXTRA_SCHEMAS:
+        return False
+    return not set(schema.required) <= set(read_sheet(path, expected=schema.columns).cells)
 
 
 def _read_table(path: Path, schema: Schema) -> pd.DataFrame:

@@ -1,14 +1,26 @@
 """The `Log` type."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from taskselect.errors import InputError, list_names, unknown_name
 from taskselect.logs.columns import normal_columns, normal_name
-from taskselect.logs.rows import normal_rows, note_lookalikes, note_scored_failures
-from taskselect.logs.schema import RUN_COLUMNS, RUNS, TASKS, TRIALS, Schema
-from taskselect.tables.cells import as_text
+from taskselect.logs.rows import among, normal_rows, note_lookalikes
+from taskselect.logs.schema import (
+    EXTRA_SCHEMAS,
+    OUTCOMES,
+    RUNS,
+    SCHEMAS,
+    TASKS,
+    TRIALS,
+    UNFINISHED,
+    Schema,
+)
+from taskselect.logs.statuses import endings
+from taskselect.tables.cells import as_numbers, as_text
 
 FORMAT_VERSION = 1
 
@@ -39,8 +51,27 @@ class Log:
     """Tasks, their runs and their trials, checked, and sorted by name in code point order.
 
     The given frames are left as they are. What cannot be read one way only raises `InputError`;
-    what was tolerated but is worth knowing is in `notes`, one line each. With `tasks=None`, the
-    tasks are those of the runs, with no descriptors.
+    what was tolerated but is worth knowing is in `notes`, one line each. Each table is an
+    attribute of its argument's name, and is empty if it was not given.
+
+    Args:
+        tasks: A row per task: `task`, its descriptors, and perhaps `group` and `weight`. With
+            None, the tasks are those of the runs, with no descriptors.
+        runs: A row per run: `task`, `setup`, `repeat`, `quality` and any other measures. A run
+            failed if its quality is empty or its `status` says so. One whose status says that it
+            was cancelled or is still running moves to `unfinished`.
+        trials: A row per trial: its run, its `quality` and its `params_*`.
+        info: Whether folds are shared, and each task's metric and origin.
+        unfinished: The `task`, `setup` and `repeat` of runs that were expected but neither
+            finished nor failed. A row whose run is in `runs` is dropped.
+        outcomes: A row per past change, `baseline` to `modified`, with its `p_improve` and
+            `error_reduction` on production as a whole.
+
+    Example:
+        >>> runs = pd.DataFrame({"task": ["adult", "churn"], "status": ["ok", "cancelled"]})
+        >>> log = Log(None, runs.assign(setup="v1", repeat=0, quality=0.9))
+        >>> log.runs["task"].tolist(), log.unfinished["task"].tolist()
+        (['adult'], ['churn'])
     """
 
     def __init__(
@@ -49,15 +80,23 @@ class Log:
         runs: pd.DataFrame | None = None,
         trials: pd.DataFrame | None = None,
         info: LogInfo | None = None,
+        *,
+        unfinished: pd.DataFrame | None = None,
+        outcomes: pd.DataFrame | None = None,
     ) -> None:
         if not isinstance(info, LogInfo | None):
             raise InputError(f"info is a {type(info).__name__}; give a LogInfo")
         notes: list[str] = []
-        self.runs = _normal(runs, RUNS, notes)
+        self.runs, self.unfinished = _settled(
+            _normal(runs, RUNS, notes), _normal(unfinished, UNFINISHED, notes), notes
+        )
+        self.outcomes = _normal(outcomes, OUTCOMES, notes)
         self.trials = _normal(trials, TRIALS, notes)
         self.tasks = _normal(tasks, TASKS, notes)
         self.info = info or LogInfo()
-        used = {*self.runs["task"].unique(), *self.trials["task"].unique()}
+        used = {
+            name for t in (self.runs, self.trials, self.unfinished) for name in t["task"].unique()
+        }
         if unlisted := sorted(used.difference(self.task_names)):
             listed = pd.concat([self.tasks, pd.DataFrame({"task": unlisted})])
             self.tasks = _normal(listed, TASKS, [])
@@ -67,11 +106,36 @@ class Log:
                 )
         note_lookalikes("task", self.task_names, notes)
         note_lookalikes("setup", self.setups, notes)
-        note_scored_failures(self.runs, notes)
         self.notes = tuple(notes)
+
+    def replace(self, **parts: Any) -> "Log":
+        """A copy with some of the constructor's arguments changed.
+
+        Args:
+            **parts: Tables by name, or `info`.
+
+        Returns:
+            A new log, checked again.
+        """
+        return Log(**{**self.tables, "info": self.info, **parts})
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables by name; `unfinished` and `outcomes` only if they have rows."""
+        return {
+            schema.name: getattr(self, schema.name)
+            for schema in SCHEMAS
+            if schema not in EXTRA_SCHEMAS or len(getattr(self, schema.name))
+        }
+
+    @property
+    def measures(self) -> list[str]:
+        """The numeric columns of the runs: `quality`, and any such as `seconds`."""
+        return self.runs.select_dtypes("number").columns.drop("repeat").tolist()
 
     @property
     def task_names(self) -> list[str]:
+        """The tasks, in the order of their table."""
         return self.tasks["task"].tolist()
 
     @property
@@ -87,9 +151,21 @@ class Log:
 
     @property
     def weights(self) -> pd.Series:
-        """How many times each task counts, indexed by task; 1 without a `weight` column."""
-        tasks = self.tasks.set_index("task")
-        return pd.Series(tasks.get("weight", 1.0), tasks.index, float, "weight")
+        """How many times each task counts, indexed by task; 1 without a `weight` column.
+
+        Raises `InputError` unless every weight is a number of at least 0, and one is above 0.
+        """
+        given = self.tasks.set_index("task").reindex(columns=["weight"], fill_value=1)["weight"]
+        weights = as_numbers(given)
+        if weights is None:
+            raise InputError("the tasks' weights are text; give numbers, or rename that column")
+        if odd := weights.index[~(weights >= 0)].tolist():
+            raise InputError(
+                f"the weight of {list_names(odd)} is empty or negative; give each task 0 or more"
+            )
+        if len(weights) and not weights.any():
+            raise InputError("every task's weight is 0; give some task more")
+        return weights
 
     def check_setup(self, name: str, *, or_trials: bool = False) -> str:
         """The name as the log spells it, or an error that suggests the nearest setup.
@@ -108,9 +184,7 @@ class Log:
         return (
             isinstance(other, Log)
             and self.info == other.info
-            and self.tasks.equals(other.tasks)
-            and self.runs.equals(other.runs)
-            and self.trials.equals(other.trials)
+            and all(getattr(self, s.name).equals(getattr(other, s.name)) for s in SCHEMAS)
         )
 
     def __repr__(self) -> str:
@@ -123,17 +197,38 @@ class Log:
 def _normal(table: pd.DataFrame | None, schema: Schema, notes: list[str]) -> pd.DataFrame:
     if table is not None and not isinstance(table, pd.DataFrame):
         raise InputError(f"{schema.name} is a {type(table).__name__}; give a pandas DataFrame")
-    if table is None or table.shape == (0, 0):
+    if table is None or (table.empty and (schema in EXTRA_SCHEMAS or table.columns.empty)):
         return _EMPTY[schema.name].copy()
     if len(table) > schema.max_rows:
         raise InputError(f"a log holds at most {schema.max_rows:,} {schema.name}; split it")
     return normal_rows(normal_columns(table, schema, notes), schema, notes)
 
 
-_NO_RUNS = pd.DataFrame(
-    {
-        name: pd.Series(dtype=dtype)
-        for name, dtype in zip(RUN_COLUMNS, ["str", "str", "int64", "float64"], strict=True)
-    }
-)
-_EMPTY = {"tasks": _NO_RUNS[["task"]], "runs": _NO_RUNS, "trials": _NO_RUNS}
+def _settled(
+    runs: pd.DataFrame, unfinished: pd.DataFrame, notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The runs that ended, with no result for a failure, and those that have not."""
+    if "status" in runs:
+        ending = endings(runs["status"])
+        failed = (ending == "failed") & runs["quality"].notna()
+        if failed.any():
+            notes.append(f"a failed run's quality does not count ({failed.sum():,} such)")
+            results = runs.columns.intersection(["quality", "test_quality"])
+            runs = runs.assign(**{name: runs[name].mask(failed) for name in results})
+        if (stopped := ending == "unfinished").any():
+            moved = runs.loc[stopped, list(UNFINISHED.columns)]
+            unfinished = pd.concat([unfinished[~among(unfinished, moved)], moved])
+            unfinished = _normal(unfinished, UNFINISHED, [])
+            runs = _normal(runs[~stopped], RUNS, [])
+    if len(unfinished) and (ended := among(unfinished, runs)).any():
+        unfinished = _normal(unfinished[~ended], UNFINISHED, [])
+    return runs, unfinished
+
+
+def _empty(schema: Schema) -> pd.DataFrame:
+    names = schema.columns if schema is OUTCOMES else schema.required
+    types = dict.fromkeys(schema.text, "str") | {"repeat": "int64"}
+    return pd.DataFrame({name: pd.Series(dtype=types.get(name, np.float64)) for name in names})
+
+
+_EMPTY = {schema.name: _empty(schema) for schema in SCHEMAS}

@@ -7,8 +7,8 @@ import pandas as pd
 
 from taskselect.errors import InputError, list_names
 from taskselect.logs.log import Log, LogInfo, TaskInfo
-from taskselect.logs.rows import differing_cells, name_cell, name_row
-from taskselect.logs.schema import SLOT_COLUMNS
+from taskselect.logs.rows import among, differing_cells, name_cell, name_row
+from taskselect.logs.schema import OUTCOMES, SLOT_COLUMNS
 from taskselect.tables.cells import as_text
 
 Conflicts = Literal["refuse", "keep", "replace"]
@@ -32,7 +32,16 @@ class _Merger:
         self, old: pd.DataFrame, new: pd.DataFrame, key: list[str]
     ) -> tuple[pd.DataFrame, pd.Index]:
         """The rows of both, and the keys of those that disagree."""
-        old, new = (table.set_index(key) for table in _alike(old, new))
+        if new.empty:
+            return old, new.set_index(key).index
+        old, new = _alike(old, new)
+        again = among(old, new, key)
+        # As floats, which a gap would make of them, 64-bit seeds would lose digits.
+        if not among(new, old, key).all():
+            old = _nullable(old, new)
+        if not again.all():
+            new = _nullable(new, old)
+        rest, old, new = old[~again], old[again].set_index(key), new.set_index(key)
         shared = old.index.intersection(new.index)
         columns = old.columns.intersection(new.columns)
         ours, theirs = old.loc[shared, columns], new.loc[shared, columns]
@@ -51,7 +60,7 @@ class _Merger:
         winner, loser = (new, old) if self.prefer_new else (old, new)
         if key == SLOT_COLUMNS:  # a run is one whole: the loser's time is not the winner's
             loser = loser.drop(index=disputed, errors="ignore")
-        return _filled(winner, loser).reset_index(), disputed
+        return pd.concat([rest, _filled(winner, loser).reset_index()], ignore_index=True), disputed
 
     def trials(self, old: pd.DataFrame, new: pd.DataFrame, disputed: pd.Index) -> pd.DataFrame:
         """Each run's trials come whole from one log."""
@@ -109,6 +118,10 @@ def merge_logs(old: Log, new: Log, conflicts: Conflicts) -> Merged:
     runs, disputed = merger.rows(old.runs, new.runs, SLOT_COLUMNS)
     trials = merger.trials(old.trials, new.trials, disputed)
     tasks, _ = merger.rows(old.tasks, new.tasks, ["task"])
+    outcomes, _ = merger.rows(old.outcomes, new.outcomes, list(OUTCOMES.order))
+    unfinished = pd.concat([old.unfinished, new.unfinished]).drop_duplicates(
+        SLOT_COLUMNS, keep="last"
+    )
     if merger.conflicts and conflicts == "refuse":
         more = f" (and {len(merger.conflicts) - 1:,} more)" if merger.conflicts[1:] else ""
         raise InputError(
@@ -124,7 +137,8 @@ def merge_logs(old: Log, new: Log, conflicts: Conflicts) -> Merged:
         info = replace(info, shared_folds=old.info.shared_folds or new.info.shared_folds)
     elif new.info.shared_folds != info.shared_folds:
         notes.append(f"the log keeps its shared_folds={str(info.shared_folds).lower()}")
-    return Merged(Log(tasks, runs, trials, info), tuple(merger.conflicts), tuple(notes))
+    log = Log(tasks, runs, trials, info, unfinished=unfinished, outcomes=outcomes)
+    return Merged(log, tuple(merger.conflicts), tuple(notes))
 
 
 def _tasks_of_two_metrics(old: Log, new: Log) -> list[str]:
@@ -152,12 +166,13 @@ def _with_names_of(old: Log, new: Log, notes: list[str]) -> Log:
 
 
 def renamed(log: Log, names: dict[str, str]) -> Log:
-    tasks, runs, trials = (
-        table.assign(task=as_text(table["task"].map(names)).fillna(table["task"]))
-        for table in (log.tasks, log.runs, log.trials)
-    )
+    tables = {
+        name: table.assign(task=as_text(table["task"].map(names)).fillna(table["task"]))
+        for name, table in log.tables.items()
+        if "task" in table
+    }
     infos = {names.get(name, name): info for name, info in log.info.tasks.items()}
-    return Log(tasks, runs, trials, replace(log.info, tasks=infos))
+    return log.replace(**tables, info=replace(log.info, tasks=infos))
 
 
 def _known(info: TaskInfo) -> dict:
@@ -173,6 +188,12 @@ def _alike(old: pd.DataFrame, new: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataF
     ]
     old, new = (t.assign(**{name: as_text(t[name]) for name in mixed}) for t in (old, new))
     return old, new
+
+
+def _nullable(table: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
+    """The table, with room for gaps in the whole numbers and booleans that `other` lacks."""
+    own = table.drop(columns=other.columns, errors="ignore").select_dtypes(["integer", "bool"])
+    return table.assign(**own.convert_dtypes())
 
 
 def _filled(winner: pd.DataFrame, loser: pd.DataFrame) -> pd.DataFrame:

@@ -10,8 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from taskselect.errors import InputError, list_names
-from taskselect.logs.schema import SLOT_COLUMNS, TASKS, TRIALS, Schema
-from taskselect.logs.statuses import endings
+from taskselect.logs.schema import SLOT_COLUMNS, TRIALS, Schema
 
 
 def normal_rows(table: pd.DataFrame, schema: Schema, notes: list[str]) -> pd.DataFrame:
@@ -29,7 +28,7 @@ def normal_rows(table: pd.DataFrame, schema: Schema, notes: list[str]) -> pd.Dat
     if differs.any(axis=None):
         row = differs.any(axis=1).idxmax()
         column = differs.loc[row].idxmax()
-        remedy = "keep one" if schema is TASKS else "keep one, or give each run its own repeat"
+        remedy = "keep one, or give each run its own repeat" if "repeat" in key else "keep one"
         one, other = (name_cell(rows.at[row, column]) for rows in (before, after))
         raise InputError(
             f"the {schema.name} table has two rows for {name_row(after.loc[row], key)} that differ "
@@ -58,16 +57,13 @@ def name_cell(value: object) -> str:
     return "empty" if pd.isna(value) is True else str(value)
 
 
-def note_scored_failures(runs: pd.DataFrame, notes: list[str]) -> None:
-    if "status" not in runs:
-        return
-    ending = endings(runs["status"])
-    scored = runs[ending.isin(["failed", "unfinished"]) & runs["quality"].notna()]
-    if not scored.empty:
-        notes.append(
-            f"a run with a quality counts as finished, whatever its status ({len(scored)} such, "
-            f"as {name_row(scored.iloc[0], [*SLOT_COLUMNS, 'status'])}); empty a failure's quality"
-        )
+def among(table: pd.DataFrame, other: pd.DataFrame, key: list[str] = SLOT_COLUMNS) -> np.ndarray:
+    """For each row of `table`, whether `other` has a row with the same `key`."""
+    found = np.logical_and.reduce([table[name].isin(other[name].unique()) for name in key])
+    if found.any():  # only these few rows need the slower test of whole keys
+        ours, theirs = (pd.MultiIndex.from_frame(rows[key]) for rows in (table[found], other))
+        found[found] = ours.isin(theirs)
+    return found
 
 
 def note_lookalikes(kind: str, names: Iterable[str], notes: list[str]) -> None:

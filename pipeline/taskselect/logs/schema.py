@@ -1,4 +1,4 @@
-"""The columns of a log's three tables, and the limits on their size."""
+"""The columns of a log's tables, and the limits on their size."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Schema:
     required: tuple[str, ...]
     optional: tuple[str, ...]
     text: tuple[str, ...]  # the other named columns hold numbers
-    order: tuple[str, ...]  # rows sort by these first
+    order: tuple[str, ...]  # rows sort by these first; in all but trials, they tell rows apart
     max_rows: int
 
     @property
@@ -49,7 +49,24 @@ TRIALS = Schema(
     order=(*SLOT_COLUMNS, "number", "elapsed"),
     max_rows=20_000_000,
 )
-SCHEMAS = (TASKS, RUNS, TRIALS)
+UNFINISHED = Schema(
+    "unfinished",
+    required=tuple(SLOT_COLUMNS),
+    optional=("status",),
+    text=("task", "setup", "status"),
+    order=tuple(SLOT_COLUMNS),
+    max_rows=RUNS.max_rows,
+)
+OUTCOMES = Schema(
+    "outcomes",
+    required=("baseline", "modified"),
+    optional=("p_improve", "error_reduction", "n_tasks"),
+    text=("baseline", "modified"),
+    order=("baseline", "modified"),
+    max_rows=1_000_000,
+)
+EXTRA_SCHEMAS = (UNFINISHED, OUTCOMES)  # most logs have neither
+SCHEMAS = (TASKS, RUNS, TRIALS, *EXTRA_SCHEMAS)
 
 
 def is_runs_table(columns: Iterable[object]) -> bool:

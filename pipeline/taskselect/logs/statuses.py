@@ -12,10 +12,14 @@ Ending = Literal["finished", "failed", "unfinished"]
 _WORDS: dict[Ending, str] = {
     "finished": "ok done finished complete completed success successful succeeded",
     "failed": (
-        "fail failed failure error errored crash crashed killed timeout timed_out oom out_of_memory"
+        "fail failed failure error errored exception crash crashed aborted killed "
+        "timeout timed_out oom out_of_memory"
     ),
     # Stopped from outside, or not yet: neither says anything of the setup.
-    "unfinished": "running scheduled pending queued waiting cancelled canceled preempted",
+    "unfinished": (
+        "unfinished running in_progress started scheduled submitted pending queued waiting "
+        "cancelled canceled preempted interrupted skipped lost"
+    ),
 }
 _ENDINGS = {word: ending for ending, words in _WORDS.items() for word in words.split()}
 

@@ -62,7 +62,7 @@ def digest(*values: Any) -> str:
 def log_digest(log: Log) -> str:
     tables = [
         (list(table), pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
-        for table in (log.tasks, log.runs, log.trials)
+        for table in log.tables.values()
     ]
     return digest(tables, log.info)
 
