@@ -86,12 +86,17 @@ def test_descriptors_with_and_without_labels():
         "numeric_fraction": 0.5,
         "categorical_fraction": 0.25,
         "text_fraction": 0.25,
+        "image_fraction": 0,
         "missing_fraction": 0.125,
     }
     features = type_columns(table)
     assert describe_table(features) == expected
     labels = np.array([1, 1, 1, 0], dtype=np.int8)
-    assert describe_table(features, labels) == expected | {"minority_fraction": 0.25}
+    assert describe_table(features, labels) == expected | {
+        "minority_fraction": 0.25,
+        "n_classes": 2,
+        "is_regression": 0,
+    }
 
 
 def test_whole_numbers_in_a_table_made_by_hand_are_numeric():

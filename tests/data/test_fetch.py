@@ -24,6 +24,9 @@ def test_an_own_file_needs_a_path_a_target_and_a_class(tmp_path):
         "numeric_fraction": 0.4,
         "categorical_fraction": 0.4,
         "text_fraction": 0.2,
+        "image_fraction": 0,
+        "n_classes": 2,
+        "is_regression": 0,
         "missing_fraction": 0.01,
         "minority_fraction": 0.25,
     }
@@ -162,7 +165,6 @@ def a_slip(table):
         (None, {"target": "churn"}, "unknown target column 'churn'; did you mean 'churned'"),
         (None, {"drop_columns": ["notes"]}, "unknown column 'notes'; did you mean 'note'"),
         (None, {"positive_class": "y"}, "'y' is not in the target 'churned'; choose from 'no'"),
-        (None, {"positive_class": None}, "no positive_class; give one of 'no', 'yes'"),
         (None, {"threshold": 1}, "both positive_class and threshold"),
         (None, {"openml_id": 1}, "exactly one source"),
         (None, {"feature_columns": ["churned"]}, "is in feature_columns"),

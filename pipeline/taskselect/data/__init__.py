@@ -1,1 +1,24 @@
-"""Data sets: their sources, the cache, labels, splits and descriptors."""
+"""Data sets and tasks: sources, labels, metrics, splits and descriptors."""
+
+from taskselect.data.columns import column_type, column_types
+from taskselect.data.fetch import Fetched, FetchOptions, fetch_tasks
+from taskselect.data.metrics import Metric, Objective, TaskType
+from taskselect.data.spec import DatasetSpec
+from taskselect.data.task import Part, Split, Task
+from taskselect.data.task_file import read_split
+
+__all__ = [
+    "DatasetSpec",
+    "FetchOptions",
+    "Fetched",
+    "Metric",
+    "Objective",
+    "Part",
+    "Split",
+    "Task",
+    "TaskType",
+    "column_type",
+    "column_types",
+    "fetch_tasks",
+    "read_split",
+]

@@ -1,20 +1,28 @@
 """From a source's table to a task's rows: labelled, sampled, typed and split."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from taskselect.data.columns import type_columns
 from taskselect.data.descriptors import describe_table
-from taskselect.data.labels import UNLABELLED, labels_by_class, labels_by_threshold
+from taskselect.data.labels import read_target
+from taskselect.data.metrics import Labels, Objective, TaskType
 from taskselect.data.misreads import misreading
-from taskselect.data.sampling import MIN_CLASS_ROWS, shuffled_sample, split_rows, subsampled_size
+from taskselect.data.sampling import (
+    MIN_CLASS_ROWS,
+    MIN_ROWS,
+    shuffled_sample,
+    split_rows,
+    subsampled_size,
+)
 from taskselect.data.spec import DatasetSpec
 from taskselect.data.task_file import TaskRows
 from taskselect.errors import InputError, unknown_name
 
 # Raised when the same source gives other rows, so that cached task files are built again.
-REVISION = 2
+REVISION = 3
 
 
 def build_rows(table: pd.DataFrame, spec: DatasetSpec, *, subsample: bool, seed: int) -> TaskRows:
@@ -24,29 +32,35 @@ def build_rows(table: pd.DataFrame, spec: DatasetSpec, *, subsample: bool, seed:
             raise unknown_name(kind, name, table.columns)
     names = _feature_names(table, spec)
 
-    labels = _labels(table[spec.target], spec)
-    labelled = np.flatnonzero(labels != UNLABELLED)
-    _check_classes(labels[labelled], "add rows, or choose another target or positive class")
+    target = read_target(table[spec.target], spec.type, spec.positive_class, spec.threshold)
+    _check_size(target.labels, target.type, "add rows, or choose another target or positive class")
 
-    size = subsampled_size(len(labelled)) if subsample else len(labelled)
+    size = subsampled_size(len(target.rows)) if subsample else len(target.rows)
     size = min(size, spec.max_rows or size)
-    rows = labelled[shuffled_sample(labels[labelled], size, np.random.PCG64(seed))]
-    _check_classes(labels[rows], "that is after sampling, so turn subsample off or raise max_rows")
+    kept = shuffled_sample(target.labels, size, np.random.PCG64(seed), target.type)
+    remedy = "that is after sampling, so turn subsample off or raise max_rows"
+    _check_size(target.labels[kept], target.type, remedy)
 
-    parts = split_rows(labels[rows])
-    rows = rows[np.concatenate(parts)]
+    parts = split_rows(target.labels[kept], target.type)
+    kept = kept[np.concatenate(parts)]
+    labels = target.labels[kept]
+    n_classes = 0 if target.type is TaskType.REGRESSION else int(labels.max()) + 1
     features = type_columns(
-        table[names].take(rows), categorical=spec.categorical_columns, text=spec.text_columns
+        table[names].take(target.rows[kept]),
+        categorical=spec.categorical_columns,
+        text=spec.text_columns,
+        folder=None if spec.path is None else Path(spec.path).parent,
     )
     _check_guessed_types(features, table, spec)
     return TaskRows(
         features=features,
-        labels=labels[rows],
+        labels=labels,
+        objective=Objective.of(target.type, n_classes, spec.metric),
         n_train=len(parts[0]),
         n_validation=len(parts[1]),
-        descriptors=describe_table(features, labels[rows]),
+        descriptors=describe_table(features, labels, target.type),
         source_rows=len(table),
-        unlabelled_rows=len(table) - len(labelled),
+        unlabelled_rows=len(table) - len(target.rows),
     )
 
 
@@ -62,19 +76,16 @@ def _feature_names(table: pd.DataFrame, spec: DatasetSpec) -> list[str]:
     return names
 
 
-def _labels(target: pd.Series, spec: DatasetSpec) -> NDArray[np.int8]:
-    if spec.threshold is not None:
-        return labels_by_threshold(target, spec.threshold)
-    return labels_by_class(target, spec.positive_class)
-
-
-def _check_classes(labels: NDArray[np.int8], remedy: str) -> None:
-    negative, positive = np.bincount(labels, minlength=2)
-    if min(negative, positive) < MIN_CLASS_ROWS:
-        raise InputError(
-            f"it has {positive} positive and {negative} negative rows, and an AUC on an "
-            f"80/10/10 split needs {MIN_CLASS_ROWS} of each class; {remedy}"
-        )
+def _check_size(labels: Labels, type: TaskType, remedy: str) -> None:
+    if type is TaskType.BINARY:
+        negative, positive = np.bincount(labels, minlength=2)
+        if min(negative, positive) < MIN_CLASS_ROWS:
+            raise InputError(
+                f"it has {positive} positive and {negative} negative rows, and an AUC on an "
+                f"80/10/10 split needs {MIN_CLASS_ROWS} of each class; {remedy}"
+            )
+    elif len(labels) < MIN_ROWS:
+        raise InputError(f"it has {len(labels)} rows, and a split needs {MIN_ROWS}; {remedy}")
 
 
 def _check_guessed_types(features: pd.DataFrame, table: pd.DataFrame, spec: DatasetSpec) -> None:

@@ -1,12 +1,14 @@
-"""Giving each column one of three types: numeric (float), categorical or text (`str`)."""
+"""Giving each column one of four types: numeric (float), categorical, text (`str`) or image."""
 
 import unicodedata
 from collections.abc import Collection
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from taskselect.data.images import IMAGE_DTYPE, as_images, holds_images
 from taskselect.errors import InputError
 from taskselect.tables.cells import as_numbers
 
@@ -20,7 +22,11 @@ _PROSE_DISTINCT = 0.3  # and at least this share of its cells differ
 
 
 def type_columns(
-    table: pd.DataFrame, *, categorical: Collection[str] = (), text: Collection[str] = ()
+    table: pd.DataFrame,
+    *,
+    categorical: Collection[str] = (),
+    text: Collection[str] = (),
+    folder: Path | None = None,
 ) -> pd.DataFrame:
     """Type the named columns as told, and the others by their cells."""
     typed = {}
@@ -30,6 +36,8 @@ def type_columns(
                 typed[name] = _as_text(as_levels(column))
             elif name in categorical:
                 typed[name] = as_levels(column)
+            elif holds_images(column):
+                typed[name] = as_images(column, folder)
             else:
                 typed[name] = _infer(column)
         except TypeError as error:
@@ -43,6 +51,8 @@ def column_type(dtype: object) -> str:
     """The type of a column from `type_columns`, in a word."""
     if isinstance(dtype, pd.CategoricalDtype):
         return "categorical"
+    if isinstance(dtype, pd.ArrowDtype) and dtype == IMAGE_DTYPE:
+        return "image"
     return "numeric" if types.is_numeric_dtype(dtype) else "text"
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from taskselect.data.columns import type_columns
 from taskselect.data.descriptors import describe_table
-from taskselect.data.labels import UNLABELLED, labels_if_binary
+from taskselect.data.labels import UnclearType, read_target
 from taskselect.data.misreads import misreading
 from taskselect.errors import InputError, unknown_name
 from taskselect.tables import read_table
@@ -24,13 +24,18 @@ def describe_file(path: Path, target: str | None, note: Callable[[str], None]) -
     try:
         if target not in table:
             raise unknown_name("target column", target, table.columns)
-        labels = labels_if_binary(table[target])
-        if labels is not None:
-            table, labels = table[labels != UNLABELLED], labels[labels != UNLABELLED]
-        features = type_columns(table.drop(columns=target).reset_index(drop=True))
+        try:
+            found = read_target(table[target])
+            table, labels, kind = table.take(found.rows), found.labels, found.type
+        except UnclearType as error:
+            labels = kind = None
+            note(f"{path}: {error}")
+        features = type_columns(
+            table.drop(columns=target).reset_index(drop=True), folder=path.parent
+        )
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     for _, column in features.items():
         if complaint := misreading(column):
             note(f"{path}: {complaint}, or it counts as not numeric")
-    return describe_table(features, labels)
+    return describe_table(features, labels, kind)

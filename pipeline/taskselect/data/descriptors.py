@@ -4,15 +4,15 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from taskselect.data.columns import column_types
+from taskselect.data.metrics import Labels, TaskType
 
 
 def describe_table(
-    features: pd.DataFrame, labels: NDArray[np.int8] | None = None
+    features: pd.DataFrame, labels: Labels | None = None, type: TaskType | None = None
 ) -> dict[str, float]:
-    """Describe a frame from `type_columns`. Without labels there is no `minority_fraction`."""
+    """Describe a frame from `type_columns`. Without labels the target is not described."""
     n_rows, n_features = features.shape
     counts = Counter(column_types(features))
     descriptors = {
@@ -21,8 +21,13 @@ def describe_table(
         "numeric_fraction": counts["numeric"] / n_features,
         "categorical_fraction": counts["categorical"] / n_features,
         "text_fraction": counts["text"] / n_features,
+        "image_fraction": counts["image"] / n_features,
         "missing_fraction": float(features.isna().to_numpy().mean()),
     }
-    if labels is not None:
-        descriptors["minority_fraction"] = int(np.bincount(labels, minlength=2).min()) / n_rows
+    if type is TaskType.REGRESSION:
+        descriptors |= {"n_classes": 0, "is_regression": 1}
+    elif labels is not None:
+        sizes = np.bincount(labels)
+        descriptors["minority_fraction"] = int(sizes.min()) / n_rows
+        descriptors |= {"n_classes": len(sizes), "is_regression": 0}
     return descriptors

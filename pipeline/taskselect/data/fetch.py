@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from taskselect.data import build
+from taskselect.data.build import REVISION, build_rows
 from taskselect.data.sources.bundled import bundled_table
 from taskselect.data.sources.local import mirror_copy, own_file
 from taskselect.data.sources.remote import Downloader
@@ -91,7 +91,7 @@ def _source(name: str, spec: DatasetSpec, mirror: Path | None, downloader: Downl
 
 def _task(name: str, spec: DatasetSpec, source: Source, options: FetchOptions) -> Task:
     recipe = replace(spec, path=None, group="", credit=None, licence=None, openml_task_id=None)
-    key = key_of(build.REVISION, source.version, recipe, options.subsample, options.split_seed)
+    key = key_of(REVISION, source.version, recipe, options.subsample, options.split_seed)
     file = options.cache / "tasks" / f"{key}.task"
     try:
         header = read_header(file)
@@ -110,6 +110,7 @@ def _task(name: str, spec: DatasetSpec, source: Source, options: FetchOptions) -
         origin=origin,
         source_rows=header.source_rows,
         outside_id=None if spec.openml_task_id is None else f"openml.org/t/{spec.openml_task_id}",
+        objective=header.objective,
         credit="; ".join(filter(None, [spec.credit, spec.licence])) or None,
     )
 
@@ -119,9 +120,7 @@ def _build(file: Path, spec: DatasetSpec, source: Source, options: FetchOptions)
     with _taking_turns(options.cache / "fetch.lock"):
         with suppress(DamagedTaskFile):
             return read_header(file)
-        rows = build.build_rows(
-            source.load(), spec, subsample=options.subsample, seed=options.split_seed
-        )
+        rows = build_rows(source.load(), spec, subsample=options.subsample, seed=options.split_seed)
         return write_task(rows, file)
 
 

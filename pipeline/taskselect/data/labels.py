@@ -1,6 +1,9 @@
-"""From a target column to labels of 0 and 1."""
+"""From a target column to a task's type and labels."""
 
+import re
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,76 +11,233 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from taskselect.data.columns import MISSING_MARKS, as_levels
+from taskselect.data.metrics import Labels, TaskType
 from taskselect.errors import InputError, list_names
 
-UNLABELLED = -1
+MAX_CLASSES = 1000
+_FEW_NUMBERS = 20  # this many whole numbers may as well be codes
+_ROWS_A_CODE = 5  # and so may more, if they fill their range and average this many rows each
+_TRUTH = {"true": "1", "yes": "1", "on": "1", "false": "0", "no": "0", "off": "0"}
+_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?", re.IGNORECASE)
 
-# YAML reads each of these words as a boolean, so the user's own spelling never reaches us.
-_TRUTH = {"true": 1.0, "yes": 1.0, "on": 1.0, "false": 0.0, "no": 0.0, "off": 0.0}
+
+class UnclearType(InputError):
+    """The target can be read in two ways, and only the user knows which is meant."""
 
 
-def labels_by_class(target: pd.Series, positive_class: Any) -> NDArray[np.int8]:
-    """Label 1 the rows of the given class or classes, and 0 those of any other."""
-    levels = as_levels(target)
-    classes = [_class_of(level) for level in levels.categories]
-    choices = list_names(levels.categories)
-    if not classes:
-        raise InputError(f"the target {target.name!r} is empty; choose another column")
-    if positive_class is None or positive_class == []:
-        raise InputError(f"it has no positive_class; give one of {choices}, or a threshold")
-    wanted = positive_class if isinstance(positive_class, list) else [positive_class]
-    positive = {_class_of(value) for value in wanted}
+@dataclass(frozen=True)
+class Target:
+    """A target column as labels.
 
-    # "NA" beside two classes is a gap, but beside one it is the other class.
-    real = {name for name in classes if name not in MISSING_MARKS or name in positive}
-    if len(real) < 2:
-        real = set(classes)
-    if len(real) < 2:
-        raise InputError(
-            f"the target {target.name!r} has one class, {choices}; a task needs rows of two"
-        )
-    for value in wanted:
-        if _class_of(value) not in real:
-            raise InputError(
-                f"the positive_class {value!r} is not in the target {target.name!r}; "
-                f"choose from {choices}, in quotes"
-            )
-    by_level = [int(name in positive) if name in real else UNLABELLED for name in classes]
+    Args:
+        type: What the labels are.
+        rows: The positions of the rows that have a label.
+        labels: Theirs: 0 or 1, a class counted from 0, or a number.
+    """
+
+    type: TaskType
+    rows: NDArray[np.intp]
+    labels: Labels
+
+
+def read_target(
+    column: pd.Series,
+    type: str | None = None,
+    positive_class: Any = None,
+    threshold: float | None = None,
+) -> Target:
+    """Label the rows of a target.
+
+    Args:
+        column: The target, as a file or a download gave it.
+        type: The task's type. By default it follows from the cells.
+        positive_class: A class, or a list of them, to tell from all others.
+        threshold: In its place, the number from which rows are positive.
+
+    Returns:
+        The type and the labels. Cells that leave the type open raise `UnclearType`.
+
+    Example:
+        >>> target = read_target(pd.Series(["ash", "elm", None, "oak"]))
+        >>> target.type.value, target.rows.tolist(), target.labels.tolist()
+        ('multiclass', [0, 1, 3], [0, 1, 2])
+    """
+    cells = as_levels(column)
+    names, where = cells.categories.tolist(), f"the target {column.name!r}"
+    if not names:
+        raise InputError(f"{where} is empty; choose another column")
+    counts = np.bincount(cells.codes[cells.codes >= 0], minlength=len(names))
+    if threshold is not None:
+        numbers = _numbers(names, where, "a threshold cannot judge", "give a positive_class")
+        kind = TaskType.BINARY
+        by_name = np.where(np.isnan(numbers), np.nan, numbers >= threshold)
+    elif positive_class is not None and positive_class != []:
+        kind, by_name = TaskType.BINARY, _against_rest(names, positive_class, where)
+    else:
+        classes = {name: int(n) for name, n in zip(names, counts, strict=True)}
+        classes = {name: classes[name] for name in _classes(names, where)}
+        is_nominal = isinstance(column.dtype, pd.CategoricalDtype)
+        kind = TaskType(type) if type else _type_of(classes, is_nominal, where)
+        by_name = _LABELLERS[kind](names, classes, where)
     # A missing cell has the code -1, which picks the last entry.
-    return np.array([*by_level, UNLABELLED], dtype=np.int8)[levels.codes]
+    labels = np.append(by_name, np.nan)[cells.codes]
+    rows = np.flatnonzero(np.isfinite(labels))
+    return Target(kind, rows, labels[rows].astype(_DTYPES[kind]))
 
 
-def labels_if_binary(target: pd.Series) -> NDArray[np.int8] | None:
-    """With either class as the positive one; None unless there are two."""
-    spellings = {_class_of(level): level for level in as_levels(target).categories}
-    classes = [level for name, level in spellings.items() if name not in MISSING_MARKS]
-    return labels_by_class(target, classes[0]) if len(classes) == 2 else None
-
-
-def labels_by_threshold(target: pd.Series, threshold: float) -> NDArray[np.int8]:
-    """Label 1 the rows at or above the threshold."""
-    levels = as_levels(target)
-    by_level = []
-    for level in levels.categories:
-        value = _class_of(level)
-        if value in MISSING_MARKS:
-            by_level.append(UNLABELLED)
-        elif isinstance(value, float):
-            by_level.append(int(value >= threshold))
-        else:
-            raise InputError(
-                f"the target {target.name!r} holds {level!r}, which a threshold cannot judge; "
-                "mend that cell, or give a positive_class"
+def _type_of(classes: dict[str, int], is_nominal: bool, where: str) -> TaskType:
+    if len({_binary_key(name) for name in classes}) == 2:
+        return TaskType.BINARY
+    n_rows, words = sum(classes.values()), [name for name in classes if not _is_number(name)]
+    if not words and not is_nominal:
+        numbers = np.array([float(name) for name in classes])
+        if _may_be_codes(numbers, n_rows) or _has_codes(list(classes)):
+            raise UnclearType(
+                f"{where} has {len(classes)} numbers from {numbers.min():g} to {numbers.max():g}, "
+                "which may be classes (type: multiclass) or amounts (type: regression); give one"
             )
-    return np.array([*by_level, UNLABELLED], dtype=np.int8)[levels.codes]
+        return TaskType.REGRESSION
+    if words and len(classes) - len(words) > max(_FEW_NUMBERS, len(words)):
+        raise UnclearType(
+            f"{where} holds numbers but also {words[0]!r}; mend that cell for type: regression, "
+            "or give type: multiclass"
+        )
+    if len(classes) > max(_FEW_NUMBERS, n_rows / 2):
+        raise UnclearType(
+            f"{where} has {len(classes):,} values in {n_rows:,} rows, such as {min(classes)!r}; "
+            "write them like -1234.5 for type: regression, or give type: multiclass"
+        )
+    spellings: dict[str, str] = {}
+    for name in classes:
+        other = spellings.setdefault(_key(name), name)
+        if _multiclass_key(other) != _multiclass_key(name):
+            raise UnclearType(
+                f"{where} has both {other!r} and {name!r}; spell them alike if they are one "
+                "class, or give type: multiclass if they are two"
+            )
+    return TaskType.MULTICLASS
 
 
-def _class_of(value: object) -> str | float:
-    """One key for all spellings of a class, such as 1, "1.0", True and " Yes"."""
-    text = unicodedata.normalize("NFC", str(value)).strip().casefold()
-    if text in MISSING_MARKS:
-        return text
-    try:
-        return float(text)
-    except ValueError:
-        return _TRUTH.get(text, text)
+def _may_be_codes(numbers: NDArray[np.float64], n_rows: int) -> bool:
+    numbers = np.unique(numbers[np.isfinite(numbers)])
+    if (numbers % 1 != 0).any():
+        return False
+    fills_range = len(numbers) >= 0.9 * (np.ptp(numbers) + 1)
+    repeats = len(numbers) <= min(MAX_CLASSES, n_rows / _ROWS_A_CODE)
+    return len(numbers) <= _FEW_NUMBERS or bool(fills_range and repeats)
+
+
+def _has_codes(names: list[str]) -> bool:
+    """Whether the numbers are written as amounts never are: 007, or few with both 1.1 and 1.10."""
+    if len(names) <= _FEW_NUMBERS and len(set(map(float, names))) < len(set(map(_key, names))):
+        return True
+    return any(re.fullmatch(r"0\d+", name) for name in names)
+
+
+def _two_classes(names: list[str], classes: dict[str, int], where: str) -> NDArray[np.float64]:
+    """The positive class is 1, true or yes where there is such a class, and else the rarer."""
+    sizes = pd.Series(classes).groupby(_binary_key).sum()
+    if len(sizes) != 2:
+        raise InputError(
+            f"{where} has {len(sizes):,} classes, and a binary task has two; give a "
+            f"positive_class from {list_names(classes)}, a threshold, or another type"
+        )
+    positive = "1" if "1" in sizes else sizes.idxmin()
+    return np.array([_binary_key(n) == positive if n in classes else np.nan for n in names], float)
+
+
+def _many_classes(names: list[str], classes: dict[str, int], where: str) -> NDArray[np.float64]:
+    keys = sorted({_multiclass_key(name) for name in classes})
+    if not 3 <= len(keys) <= MAX_CLASSES:
+        raise InputError(
+            f"{where} has {len(keys):,} classes, and a multiclass task has 3 to {MAX_CLASSES:,}; "
+            "give another type"
+        )
+    codes = {key: code for code, key in enumerate(keys)}
+    return np.array([codes[_multiclass_key(n)] if n in classes else np.nan for n in names], float)
+
+
+def _amounts(names: list[str], classes: dict[str, int], where: str) -> NDArray[np.float64]:
+    return _numbers(names, where, "is no number", "give another type")
+
+
+_LABELLERS = {
+    TaskType.BINARY: _two_classes,
+    TaskType.MULTICLASS: _many_classes,
+    TaskType.REGRESSION: _amounts,
+}
+_DTYPES = {TaskType.BINARY: np.int8, TaskType.MULTICLASS: np.int32, TaskType.REGRESSION: np.float64}
+
+
+def _against_rest(names: list[str], positive_class: Any, where: str) -> NDArray[np.float64]:
+    wanted = positive_class if isinstance(positive_class, list) else [positive_class]
+    matches = [_matches(value, names, where) for value in wanted]
+    positive = {name for found in matches for name in found}
+    classes = set(_classes(names, where, list(positive)))
+    for value, found in zip(wanted, matches, strict=True):
+        if not found:
+            raise InputError(
+                f"the positive_class {value!r} is not in {where}; choose from {list_names(names)}"
+            )
+    return np.array([name in positive if name in classes else np.nan for name in names], float)
+
+
+def _matches(value: object, names: list[str], where: str) -> list[str]:
+    """The class of that text; failing that, the one class of that number, as 1.50 is for 1.5."""
+    key = _binary_key(str(value))
+    same_text = [name for name in names if _binary_key(name) == key]
+    if not _is_number(key) or (same_text and isinstance(value, str | bool)):
+        return same_text
+    same_number = [name for name in names if _is_number(name) and float(name) == float(key)]
+    if len({_key(name) for name in same_number}) > 1:
+        raise InputError(
+            f"the positive_class {value!r} may be any of {list_names(same_number)} in {where}; "
+            "give one of them, in quotes"
+        )
+    return [*same_text, *same_number]
+
+
+def _classes(names: list[str], where: str, positive: Sequence[str] = ()) -> list[str]:
+    """The names that are classes, and not marks for a missing label."""
+    plain = [name for name in names if name.lower() not in MISSING_MARKS]
+    kept = {name.lower() for name in positive}
+    if not all(_is_number(_binary_key(name)) for name in plain):
+        kept.add("none")  # beside mild and severe
+        if "+" in plain:
+            kept.add("-")
+        if all(re.fullmatch("[A-Z]{2}", name) for name in plain):
+            kept.add("na")  # beside EU and AS
+    classes = [name for name in names if name.lower() not in MISSING_MARKS - kept]
+    # A mark beside one class is the other class.
+    for candidates in (classes, names):
+        if len({_binary_key(name) for name in candidates}) >= 2:
+            return candidates
+    raise InputError(f"{where} has one class, {list_names(names)}; a task needs rows of two")
+
+
+def _numbers(names: list[str], where: str, fault: str, remedy: str) -> NDArray[np.float64]:
+    keys = ["nan" if name.lower() in MISSING_MARKS else _binary_key(name) for name in names]
+    for name, key in zip(names, keys, strict=True):
+        if key != "nan" and not _is_number(key):
+            raise InputError(f"{where} holds {name!r}, which {fault}; mend that cell, or {remedy}")
+    return np.array([float(key) for key in keys])
+
+
+def _is_number(name: str) -> bool:
+    return _NUMBER.fullmatch(name) is not None
+
+
+def _key(name: str) -> str:
+    """One key whatever the letter case or padding, and for 1 and 1.0. But 1.1 is not 1.10."""
+    text = unicodedata.normalize("NFC", name).strip().casefold()
+    return re.sub(r"^\+?(-?\d+)(\.0*)?$", r"\1", text)
+
+
+def _binary_key(name: str) -> str:
+    key = _key(name)
+    return _TRUTH.get(key, key)
+
+
+def _multiclass_key(name: str) -> str:
+    """Case tells short names apart, such as the letters a and A or the genotypes Aa and AA."""
+    return name if len(name) <= 2 and name.isalpha() else _key(name)

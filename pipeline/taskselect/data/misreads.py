@@ -20,7 +20,7 @@ _DATE = (
 
 def misreading(column: pd.Series) -> str | None:
     """Why a column from `type_columns` is not numeric though it looks so, and the remedy."""
-    if column_type(column.dtype) == "numeric":
+    if column_type(column.dtype) in ("numeric", "image"):
         return None
     counts = column.value_counts(sort=False)
     if len(counts) <= _FEW_LEVELS:

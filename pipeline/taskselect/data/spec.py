@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from taskselect.data.metrics import Metric, TaskType
 from taskselect.errors import InputError, list_names, unknown_name
 
 _SOURCES = ("path", "openml_id", "download", "bundled")
@@ -43,6 +44,8 @@ class DatasetSpec:
     positive_class: Any = None  # a value or a list of them, of whatever type YAML made it
     threshold: float | None = None  # in its place: rows at or above this are positive
     group: str = "other"
+    type: str | None = None  # binary, multiclass or regression; by default the target tells
+    metric: str | None = None  # by default AUC, log loss or RMSE
 
     path: str | None = None
     openml_id: int | None = None
@@ -73,7 +76,9 @@ class DatasetSpec:
     @property
     def verbatim_columns(self) -> list[str]:
         """Columns to read as they are written: a class may be called NA, and a category 007."""
-        classes = [self.target] if self.threshold is None else []
+        classes = (
+            [self.target] if self.threshold is None and self.type != TaskType.REGRESSION else []
+        )
         return [*classes, *self.categorical_columns, *self.text_columns]
 
     def check(self) -> None:
@@ -82,6 +87,13 @@ class DatasetSpec:
             raise InputError(f"give exactly one source: {list_names(_SOURCES)}")
         if self.positive_class is not None and self.threshold is not None:
             raise InputError("it has both positive_class and threshold; give one")
+        if self.type is not None and self.type not in list(TaskType):
+            raise unknown_name("type", self.type, map(str, TaskType))
+        has_positives = self.positive_class is not None or self.threshold is not None
+        if has_positives and self.type not in (None, TaskType.BINARY):
+            raise InputError(f"a {self.type} task has no positive_class or threshold; remove it")
+        if self.metric is not None:
+            Metric.named(self.metric)
         if both := sorted({*self.categorical_columns} & {*self.text_columns}):
             raise InputError(f"{list_names(both)} is both categorical and text; keep one")
         if self.target in self.feature_columns:

@@ -11,14 +11,16 @@ import msgspec
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from taskselect.data.columns import column_type
+from taskselect.data.images import IMAGE_DTYPE
+from taskselect.data.metrics import Labels, Objective, TaskType
 from taskselect.data.task import Part, Split
 from taskselect.files import replacing
 
-FORMAT_VERSION = 1
-_HEADER, _FEATURES, _LABELS = "header.json", "features.arrow", "labels.int8"
+FORMAT_VERSION = 2
+_HEADER, _FEATURES, _LABELS = "header.json", "features.arrow", "labels.bin"
+_LABEL_DTYPES = {TaskType.BINARY: "i1", TaskType.MULTICLASS: "<i4", TaskType.REGRESSION: "<f8"}
 # What zipfile raises depends on which byte is wrong.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, KeyError, ValueError, RuntimeError)
 
@@ -32,7 +34,8 @@ class TaskRows:
     """All of a task's rows: train, then validation, then test."""
 
     features: pd.DataFrame
-    labels: NDArray[np.int8]
+    labels: Labels
+    objective: Objective
     n_train: int
     n_validation: int
     descriptors: dict[str, float]
@@ -44,6 +47,7 @@ class TaskRows:
 class Header:
     format_version: int
     fingerprint: str
+    objective: Objective
     n_train: int
     n_validation: int
     descriptors: dict[str, int | float]
@@ -55,6 +59,7 @@ def write_task(rows: TaskRows, file: Path) -> Header:
     header = Header(
         FORMAT_VERSION,
         _fingerprint(rows),
+        rows.objective,
         rows.n_train,
         rows.n_validation,
         rows.descriptors,
@@ -87,15 +92,20 @@ def read_split(file: Path) -> Split:
     header, arrow, label_bytes = _read_members(file)
     # No thread pool: a run has one thread, and may be a fork.
     stream = pa.ipc.open_stream(arrow, options=pa.ipc.IpcReadOptions(use_threads=False))
-    features = stream.read_all().to_pandas(use_threads=False)
-    labels = np.frombuffer(label_bytes, dtype=np.int8)
+    features = stream.read_all().to_pandas(
+        use_threads=False, types_mapper={pa.large_binary(): IMAGE_DTYPE}.get
+    )
+    labels = np.frombuffer(label_bytes, dtype=_LABEL_DTYPES[header.objective.type])
 
     def part(start: int, stop: int) -> Part:
         return Part(features.iloc[start:stop].reset_index(drop=True), labels[start:stop].copy())
 
     test_start = header.n_train + header.n_validation
     return Split(
-        part(0, header.n_train), part(header.n_train, test_start), part(test_start, len(labels))
+        part(0, header.n_train),
+        part(header.n_train, test_start),
+        part(test_start, len(labels)),
+        header.objective,
     )
 
 
@@ -115,6 +125,8 @@ def _fingerprint(rows: TaskRows) -> str:
     """Hash the values themselves: Arrow's bytes may change with its version."""
     digest = hashlib.sha256(json.dumps([rows.n_train, rows.n_validation]).encode())
     digest.update(rows.labels.tobytes())
+    if rows.objective != Objective():  # stored runs of binary tasks are keyed without it
+        digest.update(msgspec.json.encode(rows.objective))
     for name, column in rows.features.items():
         kind = column_type(column.dtype)
         words, values = [name, kind], b""
@@ -125,6 +137,8 @@ def _fingerprint(rows: TaskRows) -> str:
             # NaN has many bit patterns, and infinity is free: typing made it missing.
             numbers = column.to_numpy()
             values = np.where(np.isnan(numbers), np.inf, numbers).astype("<f8").tobytes()
+        elif kind == "image":
+            values = b"".join(hashlib.sha256(image).digest() for image in column.fillna(b""))
         else:
             words.append(column.fillna("").tolist())
         digest.update(json.dumps(words).encode() + values)
