@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
+from taskselect.logs import normal_name
 from taskselect.logs.append import append_log
-from taskselect.logs.columns import normal_name
 from taskselect.logs.folder import read_log, write_log
 from taskselect.logs.log import Log, LogInfo, TaskInfo
 from tests.logs.examples import contents

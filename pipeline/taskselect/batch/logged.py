@@ -13,7 +13,7 @@ from taskselect.batch.outcome import Entry, Status, one_line
 from taskselect.batch.plan import Slot
 from taskselect.batch.request import Batch
 from taskselect.errors import InputError
-from taskselect.logs.columns import normal_name
+from taskselect.logs import normal_name
 from taskselect.logs.folder import read_log
 from taskselect.logs.log import Log
 from taskselect.logs.storage import log_files

@@ -12,7 +12,7 @@ from taskselect.batch.plan import Plan, Slot
 from taskselect.batch.request import Batch
 from taskselect.batch.revision import digest
 from taskselect.errors import InputError, counted, list_names
-from taskselect.logs.columns import normal_name
+from taskselect.logs import normal_name
 from taskselect.logs.storage import log_files
 
 EARLIER_LOGS = "earlier_logs"

@@ -22,8 +22,7 @@ from taskselect.logs.describe import describe_log, opaque_names, write_key
 from taskselect.logs.folder import read_log, spreadsheet_notes, table_format, write_log
 from taskselect.logs.log import Log
 from taskselect.logs.storage import log_files
-from taskselect.tables import is_table_file, table_stem
-from taskselect.tables.finding import find_files
+from taskselect.tables import find_files, is_table_file, table_stem
 
 
 @dataclass

@@ -1,16 +1,15 @@
-"""The AutoML Benchmark's result files."""
+"""The AutoML Benchmark's result files.
+
+Since version 2 the benchmark negates its losses and names them `neg_logloss` and so on. Version 1
+names the metric but leaves a loss positive. The files of 2019 do not name it at all.
+"""
 
 import re
 from pathlib import Path
 
 import pandas as pd
 
-from taskselect.errors import InputError, counted
-from taskselect.importers.amlb_metrics import (
-    METRIC_COLUMNS,
-    metric_of_tasks,
-    qualities_and_metrics,
-)
+from taskselect.errors import InputError, counted, list_names
 from taskselect.importers.descriptors import (
     METADATA_COLUMNS,
     Descriptors,
@@ -18,22 +17,26 @@ from taskselect.importers.descriptors import (
     openml_ids,
     read_descriptors,
 )
-from taskselect.importers.imported import Account, Imported
-from taskselect.importers.retries import ranked_attempts, without_attempts
-from taskselect.importers.values import Direction, other_measures
-from taskselect.logs.columns import normal_names, whole_numbers
+from taskselect.importers.imported import Imported, ImportRecord, ranked_attempts, without_attempts
+from taskselect.importers.values import Direction, other_measures, sign_of
+from taskselect.logs.checks import name_row, normal_names, whole_numbers
 from taskselect.logs.log import LogInfo, TaskInfo
-from taskselect.logs.rows import name_row
 from taskselect.logs.schema import RUNS, SLOT_COLUMNS
-from taskselect.tables import Sheet, is_table_file, read_sheet
+from taskselect.tables import Sheet, Source, find_files, is_table_file, read_sheet
 from taskselect.tables.cells import as_text, require_numbers
-from taskselect.tables.finding import Source, find_files
 from taskselect.tables.names import require_columns
 
+_LOSSES = (
+    *("logloss", "rmse", "mae", "mse", "msle", "rmsle", "mean_pce", "max_pce"),
+    *("mape", "smape", "mase", "wape", "mql", "wql", "sql"),
+)
+_SCORES = ("auc", "acc", "balacc", "r2", "f1", "f05", "f2", "pr_auc", "auc_ovo", "auc_ovr")
+# The benchmark's default metrics come first, and win where two columns match equally often.
+_METRICS = tuple(dict.fromkeys(["auc", "logloss", "rmse", *_SCORES, *_LOSSES]))
 _REQUIRED = ("task", "framework", "fold", "result")
 _TIMES = ("training_duration", "duration")
-_MEASURES = ("predict_duration", "duration", "models_count", *METRIC_COLUMNS)
-_NUMBERS = ("fold", "result", *_TIMES, *METRIC_COLUMNS)
+_MEASURES = ("predict_duration", "duration", "models_count", *_METRICS)
+_NUMBERS = ("fold", "result", *_TIMES, *_METRICS)
 _COLUMNS = (*_REQUIRED, *_NUMBERS, *_MEASURES, "id", "constraint", "metric", "version", "utc")
 _LABELS = ("id", "task", "framework", "constraint", "fold", "version", "app_version", "params")
 _CONSTRAINT = re.compile(r"(?<![a-z0-9])(\d+c\d+[hm]|\d+[hm]\d+c)(?![a-z0-9])", re.IGNORECASE)
@@ -53,36 +56,40 @@ def import_amlb(
     `constraint` is for files that name none, and `direction` for a metric of your own. A file of
     OpenML metadata among the sources gives the descriptors, unless `descriptors` does.
     """
-    account = Account()
+    record = ImportRecord()
     files = find_files(source, is_table_file)
     attempts = []
     for path in files:
         sheet = read_sheet(path, expected=_COLUMNS + METADATA_COLUMNS, max_rows=RUNS.max_rows)
         missing = [name for name in _REQUIRED if name not in sheet.cells]
         if not missing or len(files) == 1:
-            attempts.append(_attempts(sheet, constraint, by_version, direction, account))
-            account.read[str(path)] = counted(len(sheet.cells), "result")
+            attempts.append(_attempts(sheet, constraint, by_version, direction, record))
+            record.read[str(path)] = counted(len(sheet.cells), "result")
         elif descriptors is None and is_openml_metadata(sheet.cells):
             descriptors = path
         else:
-            account.left_out[str(path)] = f"no result file, as it has no column {missing[0]!r}"
-    account.require_runs(sum(map(len, attempts)))
+            record.left_out[str(path)] = f"no result file, as it has no column {missing[0]!r}"
+    record.require_runs(sum(map(len, attempts)))
 
     runs = pd.concat(attempts, ignore_index=True)
-    names = _names_by_id(runs, account)
+    names = _names_by_id(runs, record)
     runs["task"] = runs["id"].map(names)
-    metrics = metric_of_tasks(runs)
-    runs = _one_attempt_per_run(runs, account)
+    metrics = _metric_of_tasks(runs)
+    runs = _one_attempt_per_run(runs, record)
     tasks = {name: TaskInfo(metrics.get(name), _outside_id(key)) for key, name in names.items()}
-    described = read_descriptors(descriptors, account, names_by_id=names)
-    for path_name in account.read:
-        account.left_out.pop(path_name, None)  # the descriptors may lie among the results
+    described = read_descriptors(descriptors, record, names_by_id=names)
+    for path_name in record.read:
+        record.left_out.pop(path_name, None)  # the descriptors may lie among the results
     info = LogInfo(shared_folds=True, tasks=tasks)
-    return account.close(runs.drop(columns=["id", "metric", "version", "utc"]), info, described)
+    return record.finish(runs.drop(columns=["id", "metric", "version", "utc"]), info, described)
 
 
 def _attempts(
-    sheet: Sheet, constraint: str | None, by_version: bool, direction: str | None, account: Account
+    sheet: Sheet,
+    constraint: str | None,
+    by_version: bool,
+    direction: str | None,
+    record: ImportRecord,
 ) -> pd.DataFrame:
     where = str(sheet.path)
     if "framework" not in sheet.cells:
@@ -101,8 +108,8 @@ def _attempts(
         setups += (":" + versions).fillna("")
     constraints = as_text(table.get("constraint", blank))
     if constraints.hasnans:
-        constraints = constraints.fillna(constraint or _constraint_of(sheet.path, account))
-    qualities, metrics = qualities_and_metrics(table, ids, direction, where)
+        constraints = constraints.fillna(constraint or _constraint_of(sheet.path, record))
+    qualities, metrics = _qualities_and_metrics(table, ids, direction, where)
     times = next((table[name] for name in _TIMES if name in table), blank)
     moments = as_text(table.get("utc", blank))
     return pd.DataFrame(
@@ -121,25 +128,25 @@ def _attempts(
     )
 
 
-def _constraint_of(path: Path, account: Account) -> str:
+def _constraint_of(path: Path, record: ImportRecord) -> str:
     if match := _CONSTRAINT.search(path.name):
         return match.group().lower()
-    account.notes.append(
+    record.notes.append(
         "where neither a column nor the file's name gives the constraint, setups are named by "
         "their framework alone; constraint= gives one"
     )
     return ""
 
 
-def _names_by_id(runs: pd.DataFrame, account: Account) -> dict[str, str]:
+def _names_by_id(runs: pd.DataFrame, record: ImportRecord) -> dict[str, str]:
     """One name per task id, and one id per name."""
     spellings = runs.groupby("id")["task"].unique().map(sorted)
     names = spellings.str[0]
     if respelt := int((spellings.str.len() > 1).sum()):
-        account.notes.append(f"rows of one id but two names are one task ({respelt} such)")
+        record.notes.append(f"rows of one id but two names are one task ({respelt} such)")
     shared = names.duplicated(keep=False)
     if shared.any():
-        account.notes.append("tasks of one name but two ids stay apart, with the id in their names")
+        record.notes.append("tasks of one name but two ids stay apart, with the id in their names")
     return {key: f"{name} ({key})" if shared[key] else name for key, name in names.items()}
 
 
@@ -147,19 +154,19 @@ def _outside_id(key: str) -> str | None:
     return key if key.startswith("openml.org/") else None
 
 
-def _one_attempt_per_run(runs: pd.DataFrame, account: Account) -> pd.DataFrame:
+def _one_attempt_per_run(runs: pd.DataFrame, record: ImportRecord) -> pd.DataFrame:
     """Of a run that was tried more than once, the latest success, or else the latest failure."""
     finished = runs.dropna(subset="quality")
     rivals = finished[finished.groupby(SLOT_COLUMNS)["quality"].transform("nunique") > 1]
     if not rivals.empty:
         _check_rivals(rivals)
-        account.notes.append(
+        record.notes.append(
             f"{counted(rivals.groupby(SLOT_COLUMNS).ngroups, 'run')} finished more than once with "
             "different results; the latest counts"
         )
     ranked = ranked_attempts(runs, by=["utc", "seconds"])
     why = "each run keeps its latest success, or else one failure"
-    return without_attempts(ranked, ranked.duplicated(SLOT_COLUMNS, keep="last"), why, account)
+    return without_attempts(ranked, ranked.duplicated(SLOT_COLUMNS, keep="last"), why, record)
 
 
 def _check_rivals(rivals: pd.DataFrame) -> None:
@@ -177,3 +184,53 @@ def _check_rivals(rivals: pd.DataFrame) -> None:
             f"{name_row(undecided.iloc[0], SLOT_COLUMNS)} has two results and no ISO time in `utc` "
             "tells the later; remove one, or import each file with its own constraint="
         )
+
+
+def _qualities_and_metrics(
+    table: pd.DataFrame, tasks: pd.Series, direction: str | None, where: str
+) -> tuple[pd.Series, pd.Series]:
+    """One file's results with higher better, and their metrics, `neg_` first if negated."""
+    results = require_numbers(table["result"], where)
+    unnamed = pd.Series(index=table.index, dtype="str")
+    metrics = as_text(table.get("metric", unnamed)).str.lower()
+    if metrics[results.notna()].hasnans:
+        metrics = metrics.fillna(
+            as_text(tasks.map(_matching_columns(table, results, tasks, where)))
+        )
+    metrics = metrics.fillna("result").astype("str").where(results.notna())
+    qualities = results.copy()
+    for metric in metrics.dropna().unique():
+        rows = metrics == metric
+        if metric in _LOSSES:
+            qualities[rows], metrics[rows] = -results[rows].abs(), f"neg_{metric}"
+        elif metric not in _SCORES and not metric.startswith("neg_"):
+            described = f"{metric!r} for {list_names(table['task'][rows].unique())} in {where}"
+            if sign_of(direction, described) < 0:
+                qualities[rows], metrics[rows] = -results[rows], f"neg_{metric}"
+    return qualities, metrics
+
+
+def _metric_of_tasks(runs: pd.DataFrame) -> dict[str, str]:
+    metrics = runs.dropna(subset="metric").groupby("task")["metric"].unique()
+    for task, names in metrics.items():
+        if len(names) > 1:
+            raise InputError(
+                f"the task {task!r} is scored by {list_names(sorted(names))}, which do not "
+                "compare; import each metric's results into a log of its own"
+            )
+    return {task: names[0] for task, names in metrics.items()}
+
+
+def _matching_columns(
+    table: pd.DataFrame, results: pd.Series, tasks: pd.Series, where: str
+) -> pd.Series:
+    """Per task, the metric column that most often repeats `result`: one row can be astray."""
+    equal = {
+        name: require_numbers(table[name], where).abs() == results.abs()
+        for name in _METRICS
+        if name in table
+    }
+    if not equal:
+        return pd.Series(dtype="str")
+    votes = pd.DataFrame(equal).groupby(tasks).sum()
+    return votes[votes.any(axis=1)].idxmax(axis=1)

@@ -7,8 +7,8 @@ from typing import TypeAlias
 import pandas as pd
 
 from taskselect.errors import InputError, counted
-from taskselect.importers.imported import Account
-from taskselect.logs.columns import normal_names
+from taskselect.importers.imported import ImportRecord
+from taskselect.logs.checks import normal_names
 from taskselect.tables import Sheet, read_sheet
 from taskselect.tables.cells import as_text, require_numbers
 from taskselect.tables.names import require_columns
@@ -32,7 +32,7 @@ _OPENML_TASK = r"^(?:https?://)?(?:www\.)?openml\.org/t/(\d+)$"
 
 def read_descriptors(
     source: Descriptors | None,
-    account: Account,
+    record: ImportRecord,
     *,
     task_column: str = "task",
     names_by_id: Mapping[str, str] | None = None,
@@ -48,7 +48,7 @@ def read_descriptors(
     where = str(sheet.path)
     if sheet.cells.empty:
         raise InputError(f"{where} has no rows; give a row per task, or leave descriptors= out")
-    account.read[where] = f"descriptors of {counted(len(sheet.cells), 'task')}"
+    record.read[where] = f"descriptors of {counted(len(sheet.cells), 'task')}"
     if is_openml_metadata(sheet.cells):
         return _from_openml(sheet, names_by_id or {})
     key = task_column if task_column in sheet.cells else "task"

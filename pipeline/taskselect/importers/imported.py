@@ -1,17 +1,18 @@
-"""What an import gives, and the last step that all importers share."""
+"""What an import gives, and the steps that all importers share."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import pandas as pd
 
-from taskselect.errors import InputError, list_names
+from taskselect.errors import InputError, counted, list_names
 from taskselect.logs.log import Log, LogInfo
+from taskselect.logs.schema import SLOT_COLUMNS, endings
 
 
 @dataclass(frozen=True)
 class Imported:
-    """A log made from another tool's results, with an account of how."""
+    """A log made from another tool's results, with a record of how."""
 
     log: Log
     read: Mapping[str, str]  # file: what was in it
@@ -20,8 +21,8 @@ class Imported:
 
 
 @dataclass
-class Account:
-    """The account of an import that is under way."""
+class ImportRecord:
+    """The record of an import that is under way."""
 
     read: dict[str, str] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
@@ -34,7 +35,7 @@ class Account:
             raise InputError(f"nothing to import ({what}: {why}); check the source and the options")
         raise InputError(f"nothing to import: no results in {', '.join(self.read)}; check it")
 
-    def close(
+    def finish(
         self,
         runs: pd.DataFrame,
         info: LogInfo,
@@ -58,3 +59,22 @@ class Account:
             unused = list_names(sorted(set(descriptors["task"][~has_runs])))
             self.left_out[f"the descriptors of {unused}"] = "no runs in this import"
         return descriptors[has_runs]
+
+
+def ranked_attempts(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """Unfinished runs, failures, successes; each in the order of the columns `by` that exist."""
+    rank = runs["quality"].notna().astype(int)
+    if "status" in runs:
+        rank = rank.mask(endings(runs["status"]) == "unfinished", -1)
+    keys = runs.filter(by).assign(rank=rank)
+    order = ["rank", *keys.columns[:-1]]
+    return runs.loc[keys.sort_values(order, na_position="first").index]
+
+
+def without_attempts(
+    runs: pd.DataFrame, superseded: pd.Series, why: str, record: ImportRecord
+) -> pd.DataFrame:
+    if superseded.any():
+        retried = counted(len(runs[superseded].drop_duplicates(SLOT_COLUMNS)), "retried run")
+        record.left_out[f"{counted(int(superseded.sum()), 'row')} of {retried}"] = why
+    return runs[~superseded]

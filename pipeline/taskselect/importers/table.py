@@ -6,8 +6,7 @@ import pandas as pd
 
 from taskselect.errors import InputError, counted, list_names
 from taskselect.importers.descriptors import Descriptors, read_descriptors
-from taskselect.importers.imported import Account, Imported
-from taskselect.importers.retries import ranked_attempts, without_attempts
+from taskselect.importers.imported import Imported, ImportRecord, ranked_attempts, without_attempts
 from taskselect.importers.table_layout import MEASURES, Layout
 from taskselect.importers.values import (
     Direction,
@@ -16,13 +15,11 @@ from taskselect.importers.values import (
     repeat_numbers,
     sign_of,
 )
-from taskselect.logs.columns import normal_names
+from taskselect.logs.checks import normal_names
 from taskselect.logs.log import LogInfo, TaskInfo
-from taskselect.logs.schema import RUNS, SLOT_COLUMNS
-from taskselect.logs.statuses import endings, plain_statuses
-from taskselect.tables import Sheet, is_table_file, read_sheet
+from taskselect.logs.schema import RUNS, SLOT_COLUMNS, endings, plain_statuses
+from taskselect.tables import Sheet, Source, find_files, is_table_file, read_sheet
 from taskselect.tables.cells import as_text, require_numbers
-from taskselect.tables.finding import Source, find_files
 from taskselect.tables.names import fold
 
 
@@ -53,37 +50,37 @@ def import_table(
     layout = Layout(
         columns or {}, constants, [wide] if isinstance(wide, str) else wide, where or {}
     )
-    account = Account()
+    record = ImportRecord()
     expected = layout.expected
     if isinstance(source, pd.DataFrame):
         sheets = [Sheet.of(source, expected, "the table")]
     else:
         files = find_files(source, is_table_file)
         sheets = [read_sheet(path, expected=expected, max_rows=RUNS.max_rows) for path in files]
-    runs = pd.concat([_runs(sheet, layout, account) for sheet in sheets], ignore_index=True)
-    account.require_runs(len(runs))
+    runs = pd.concat([_runs(sheet, layout, record) for sheet in sheets], ignore_index=True)
+    record.require_runs(len(runs))
     for name in runs.columns.intersection(["quality", "test_quality"]):
         runs[name] *= sign
     if "repeat" in runs and runs["repeat"].hasnans:
         raise InputError("only some of the files have a repeat column; import them one by one")
     if "repeat" not in runs:
-        runs["repeat"] = _numbered(runs, shared_folds, account)
-    runs = _without_retried_failures(runs, account)
+        runs["repeat"] = _numbered(runs, shared_folds, record)
+    runs = _without_retried_failures(runs, record)
 
     metric = _metric(layout, sign)
     tasks = {name: TaskInfo(metric) for name in sorted(runs["task"].unique()) if metric}
     described = read_descriptors(
-        descriptors, account, task_column=layout.columns.get("task", "task")
+        descriptors, record, task_column=layout.columns.get("task", "task")
     )
-    return account.close(runs, LogInfo(shared_folds=shared_folds, tasks=tasks), described)
+    return record.finish(runs, LogInfo(shared_folds=shared_folds, tasks=tasks), described)
 
 
-def _runs(sheet: Sheet, layout: Layout, account: Account) -> pd.DataFrame:
+def _runs(sheet: Sheet, layout: Layout, record: ImportRecord) -> pd.DataFrame:
     where = str(sheet.path)
-    account.read[where] = counted(len(sheet.cells), "row")
+    record.read[where] = counted(len(sheet.cells), "row")
     roles = layout.roles(sheet)
     wide = layout.wide_columns(sheet, roles)
-    kept = Sheet(sheet.path, _kept_rows(sheet, roles, layout, account), sheet.delimiter)
+    kept = Sheet(sheet.path, _kept_rows(sheet, roles, layout, record), sheet.delimiter)
     numbers = [*wide, *(roles[role] for role in MEASURES if role in roles)]
     table = kept.typed(numbers)
     runs = pd.DataFrame(
@@ -92,27 +89,27 @@ def _runs(sheet: Sheet, layout: Layout, account: Account) -> pd.DataFrame:
     for role, value in layout.constants.items():
         runs[role] = _converted(role, pd.Series(value, table.index, name=role), "the options")
     if wide:
-        runs = _stacked(runs, table[wide], layout.header_role(roles), where, account)
+        runs = _stacked(runs, table[wide], layout.header_role(roles), where, record)
     else:
         runs = runs.assign(**other_measures(kept, numbers, [*roles.values(), *layout.where]))
-    return _as_statuses_say(runs, where, account) if "status" in runs else runs
+    return _as_statuses_say(runs, where, record) if "status" in runs else runs
 
 
-def _as_statuses_say(runs: pd.DataFrame, where: str, account: Account) -> pd.DataFrame:
+def _as_statuses_say(runs: pd.DataFrame, where: str, record: ImportRecord) -> pd.DataFrame:
     """A failed run loses its results. Where a status settles nothing, the quality does."""
     ending, scored = endings(runs["status"]), runs["quality"].notna()
     failed = ending == "failed"
     if count := int((failed & scored).sum()):
-        account.left_out[f"the results of {counted(count, 'run')} in {where}"] = (
+        record.left_out[f"the results of {counted(count, 'run')} in {where}"] = (
             "their status says that they failed, so they count as failures"
         )
     if count := int(((ending == "finished") & ~scored).sum()):
-        account.notes.append(
+        record.notes.append(
             f"a finished run with no result counts as failed ({count} in {where}); "
             "if it has another metric, leave it out with where="
         )
     if unknown := sorted(runs["status"][ending.isna() & scored].dropna().unique()):
-        account.notes.append(
+        record.notes.append(
             f"runs with a result and the unknown status {list_names(unknown)} count as finished"
         )
     results = runs.columns.intersection(["quality", "test_quality"])
@@ -121,16 +118,16 @@ def _as_statuses_say(runs: pd.DataFrame, where: str, account: Account) -> pd.Dat
     )
 
 
-def _without_retried_failures(runs: pd.DataFrame, account: Account) -> pd.DataFrame:
+def _without_retried_failures(runs: pd.DataFrame, record: ImportRecord) -> pd.DataFrame:
     """Two different successes both stay, for the log to refuse: nothing here tells the later."""
     ranked = ranked_attempts(runs, by=["seconds", "status"])
     superseded = ranked.duplicated(SLOT_COLUMNS, keep="last") & ranked["quality"].isna()
     why = "each run keeps its success, or else one failure"
-    return without_attempts(ranked, superseded, why, account)
+    return without_attempts(ranked, superseded, why, record)
 
 
 def _kept_rows(
-    sheet: Sheet, roles: Mapping[str, str], layout: Layout, account: Account
+    sheet: Sheet, roles: Mapping[str, str], layout: Layout, record: ImportRecord
 ) -> pd.DataFrame:
     cells = sheet.cells
     reasons = {
@@ -144,7 +141,7 @@ def _kept_rows(
     for why, rows in reasons.items():
         if (newly := rows & ~dropped).any():
             what = f"{counted(int(newly.sum()), 'row')} of {sheet.path}"
-            account.left_out[f"{what}, from row {newly.argmax() + 1}"] = why
+            record.left_out[f"{what}, from row {newly.argmax() + 1}"] = why
         dropped |= rows
     return cells[~dropped]
 
@@ -164,7 +161,7 @@ def _converted(role: str, column: pd.Series, where: str) -> pd.Series:
 
 
 def _stacked(
-    keys: pd.DataFrame, results: pd.DataFrame, role: str, where: str, account: Account
+    keys: pd.DataFrame, results: pd.DataFrame, role: str, where: str, record: ImportRecord
 ) -> pd.DataFrame:
     """A run per cell of a wide table, whose header gives the `role`."""
     labels = _converted(role, pd.Series(results.columns, name=role), where)
@@ -174,16 +171,16 @@ def _stacked(
     ]
     runs = pd.concat(parts, ignore_index=True)
     if empty := int(runs["quality"].isna().sum()):
-        account.notes.append(f"an empty cell counts as a failed run ({empty} in {where})")
+        record.notes.append(f"an empty cell counts as a failed run ({empty} in {where})")
     return runs
 
 
-def _numbered(runs: pd.DataFrame, shared_folds: bool, account: Account) -> pd.Series:
+def _numbered(runs: pd.DataFrame, shared_folds: bool, record: ImportRecord) -> pd.Series:
     repeats = runs.groupby(["task", "setup"]).cumcount()
     if repeats.any():
         if shared_folds:
             raise InputError("shared folds need their column; name it with columns.repeat=")
-        account.notes.append(
+        record.notes.append(
             "with no columns.repeat=, the rows of one task and setup count as its repeats, in order"
         )
     return repeats

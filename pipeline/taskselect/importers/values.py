@@ -9,7 +9,7 @@ from typing import Literal
 import pandas as pd
 
 from taskselect.errors import InputError
-from taskselect.logs.columns import normal_names
+from taskselect.logs.checks import normal_names
 from taskselect.logs.schema import RUNS
 from taskselect.tables import Sheet
 from taskselect.tables.cells import as_numbers, filled_cells, require_numbers

@@ -1,7 +1,7 @@
 """The log: the one format between whatever makes results and whatever reads them."""
 
 from taskselect.logs.append import Appended, add_runs, append_log
-from taskselect.logs.columns import normal_name
+from taskselect.logs.checks import normal_name
 from taskselect.logs.describe import describe_log
 from taskselect.logs.folder import read_log, write_log
 from taskselect.logs.log import Log, LogInfo, TaskInfo

@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from taskselect.errors import InputError, list_names, unknown_name
-from taskselect.logs.columns import normal_columns, normal_name
-from taskselect.logs.rows import among, normal_rows, note_lookalikes
+from taskselect.logs.checks import among, normal_columns, normal_name, normal_rows, note_lookalikes
 from taskselect.logs.schema import (
     EXTRA_SCHEMAS,
     OUTCOMES,
@@ -18,8 +17,8 @@ from taskselect.logs.schema import (
     TRIALS,
     UNFINISHED,
     Schema,
+    endings,
 )
-from taskselect.logs.statuses import endings
 from taskselect.tables.cells import as_numbers, as_text
 
 FORMAT_VERSION = 1

@@ -6,8 +6,8 @@ from typing import Literal
 import pandas as pd
 
 from taskselect.errors import InputError, list_names
+from taskselect.logs.checks import among, differing_cells, name_cell, name_row
 from taskselect.logs.log import Log, LogInfo, TaskInfo
-from taskselect.logs.rows import among, differing_cells, name_cell, name_row
 from taskselect.logs.schema import OUTCOMES, SLOT_COLUMNS
 from taskselect.tables.cells import as_text
 

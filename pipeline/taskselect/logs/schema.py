@@ -1,14 +1,33 @@
-"""The columns of a log's tables, and the limits on their size."""
+"""The columns of a log's tables, the limits on their size, and the words for a run's end."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
+import pandas as pd
+
+from taskselect.tables.cells import as_text
 from taskselect.tables.names import fold
 
 PARAMETER_PREFIX = "params_"
 SLOT_COLUMNS = ["task", "setup", "repeat"]
 RUN_COLUMNS = [*SLOT_COLUMNS, "quality"]
 MAX_NAME_LENGTH = 1000
+Ending = Literal["finished", "failed", "unfinished"]
+
+_WORDS: dict[Ending, str] = {
+    "finished": "ok done finished complete completed success successful succeeded",
+    "failed": (
+        "fail failed failure error errored exception crash crashed aborted killed "
+        "timeout timed_out oom out_of_memory"
+    ),
+    # Stopped from outside, or not yet: neither says anything of the setup.
+    "unfinished": (
+        "unfinished running in_progress started scheduled submitted pending queued waiting "
+        "cancelled canceled preempted interrupted skipped lost"
+    ),
+}
+_ENDINGS = {word: ending for ending, words in _WORDS.items() for word in words.split()}
 
 
 @dataclass(frozen=True)
@@ -75,3 +94,14 @@ def is_runs_table(columns: Iterable[object]) -> bool:
 
 def is_parameter(column: str) -> bool:
     return fold(column).startswith(PARAMETER_PREFIX)
+
+
+def plain_statuses(column: pd.Series) -> pd.Series:
+    """`timed_out` for `Timed out.`"""
+    text = as_text(column)
+    return as_text(text.map({word: fold(word).rstrip(".") for word in text.dropna().unique()}))
+
+
+def endings(statuses: pd.Series) -> pd.Series:
+    """Each status as an `Ending`; missing where it is blank or an unknown word."""
+    return plain_statuses(statuses).map(_ENDINGS)

@@ -1,9 +1,11 @@
-"""Reading a table from a file of any supported kind."""
+"""Finding a user's files, and reading a table from a file of any supported kind."""
 
+import glob
 import lzma
+import os
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +25,7 @@ _TABLE_SUFFIXES = (".csv", ".tsv", *_PARQUET_SUFFIXES)
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 _TOTAL_LABELS = ("total", "totals", "grand_total", "sum")
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+Source = str | Path | Sequence[str | Path]
 
 
 @dataclass(frozen=True)
@@ -134,3 +137,31 @@ def _read_parquet(path: Path, max_rows: int) -> pd.DataFrame:
 def _refuse_rows(count: int, max_rows: int, path: Path) -> None:
     if count > max_rows:
         raise InputError(f"{path} has over {max_rows:,} rows, the limit; split or sample it")
+
+
+def find_files(source: Source, fits: Callable[[Path], bool]) -> list[Path]:
+    """Files named outright, and those that fit in a folder or under a pattern such as `*.csv`."""
+    files: dict[Path, Path] = {}
+    for name in [source] if isinstance(source, str | Path) else source:
+        for path in _expand(Path(name).expanduser(), fits):
+            files.setdefault(path.resolve(), path)
+    if not files:
+        raise InputError("the list of sources is empty; name a file or a folder")
+    return list(files.values())
+
+
+def _expand(path: Path, fits: Callable[[Path], bool]) -> list[Path]:
+    if os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on a name that is too long)
+        return [path]
+    if os.path.isdir(path):  # noqa: PTH112
+        candidates = list(path.iterdir())
+    else:
+        candidates = [Path(name) for name in glob.glob(str(path), recursive=True)]  # noqa: PTH207
+        if not candidates:
+            raise InputError(f"there is no file or folder {path}; check the path")
+    found = sorted(file for file in candidates if file.is_file() and fits(file))
+    if not found:
+        raise InputError(
+            f"{path} has no file of the expected kind; check the path, or name the files"
+        )
+    return found

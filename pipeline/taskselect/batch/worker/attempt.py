@@ -21,7 +21,7 @@ from taskselect.batch.outcome import Outcome, Status, one_line
 from taskselect.data.task import Split
 from taskselect.data.task_file import read_split
 from taskselect.errors import InputError
-from taskselect.logs.columns import normal_name
+from taskselect.logs import normal_name
 
 _DISK_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS, errno.ESTALE}
 _SIGNALS_IN_A_SHELL = range(129, 160)  # exit statuses: 128 and the signal's number

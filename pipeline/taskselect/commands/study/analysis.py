@@ -12,7 +12,7 @@ from taskselect.commands.study.options import StudyOptions
 from taskselect.errors import InputError, unknown_name
 from taskselect.evaluation.sweep.design import SweepDesign
 from taskselect.evaluation.sweep.layout import Sizes
-from taskselect.logs.columns import normal_name
+from taskselect.logs import normal_name
 from taskselect.logs.folder import read_log
 from taskselect.logs.log import Log
 from taskselect.method import surrogates

@@ -7,7 +7,7 @@ import msgspec
 from taskselect.errors import InputError, unknown_name
 from taskselect.evaluation.backtest.scenarios import MAX_SCENARIOS, Scenario
 from taskselect.files import read_json
-from taskselect.logs.columns import normal_name
+from taskselect.logs import normal_name
 from taskselect.logs.log import Log
 from taskselect.method.improvement import Change
 

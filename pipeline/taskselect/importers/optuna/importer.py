@@ -9,17 +9,15 @@ import pandas as pd
 
 from taskselect.errors import InputError, counted, list_names
 from taskselect.importers.descriptors import Descriptors, read_descriptors
-from taskselect.importers.imported import Account, Imported
-from taskselect.importers.optuna.export import read_export
+from taskselect.importers.imported import Imported, ImportRecord
 from taskselect.importers.optuna.names import Naming, NoRun
-from taskselect.importers.optuna.study import FINAL_STATES, OptunaStudy
+from taskselect.importers.optuna.study import FINAL_STATES, OptunaStudy, read_export
 from taskselect.importers.values import Direction, repeat_number, sign_of
+from taskselect.logs.checks import name_row
 from taskselect.logs.log import LogInfo
-from taskselect.logs.rows import name_row
 from taskselect.logs.schema import SLOT_COLUMNS
-from taskselect.tables import is_table_file
+from taskselect.tables import Source, find_files, is_table_file
 from taskselect.tables.delimited import MAX_BYTES
-from taskselect.tables.finding import Source, find_files
 
 _DATABASE_START = b"SQLite format 3\0"
 _JOURNAL_START = b'{"op_code"'
@@ -46,43 +44,43 @@ def import_optuna(
     """
     attributes = attributes or {}
     naming = Naming(pattern, attributes, {"task": task, "setup": setup, "repeat": repeat})
-    account = Account()
+    record = ImportRecord()
     runs, trials, ambiguous = [], [], []
     seen: Counter[tuple[str, str]] = Counter()
     for path in find_files(_without_scheme(source), _is_optuna_file):
         studies = _read_studies(path, attributes.values())
-        account.read[str(path)] = "1 study" if len(studies) == 1 else f"{len(studies):,} studies"
+        record.read[str(path)] = "1 study" if len(studies) == 1 else f"{len(studies):,} studies"
         for study in sorted(studies, key=lambda study: study.name):
             try:
                 _check_usable(study)
                 names = naming.of(study)
             except NoRun as reason:
-                account.left_out[_label(study)] = str(reason)
+                record.left_out[_label(study)] = str(reason)
                 continue
             if naming.is_ambiguous(study):
                 ambiguous.append(study.name)
             pair = names["task"], names["setup"]
             number = repeat_number(names["repeat"]) if "repeat" in names else seen[pair]
             if "repeat" not in names and number:
-                account.notes.append("studies of one task and setup count as its repeats, in order")
+                record.notes.append("studies of one task and setup count as its repeats, in order")
             seen[pair] += 1
             key = {"task": pair[0], "setup": pair[1], "repeat": number}
-            sign = _sign(study, direction, account)
-            finished = _finished_trials(study, sign, account)
+            sign = _sign(study, direction, record)
+            finished = _finished_trials(study, sign, record)
             runs.append({**key, **_outcome(finished), "study": _label(study), "sign": sign})
             trials.append(finished.assign(**key))
-    account.require_runs(len(runs))
+    record.require_runs(len(runs))
     if ambiguous:
-        account.notes.append(
+        record.notes.append(
             f"the pattern fits {list_names(ambiguous)} in more than one way, and its earlier "
             "fields take the most; if a setup is cut short, write it as a regular expression"
         )
     table = pd.DataFrame(runs)
     _check_runs(table)
-    return account.close(
+    return record.finish(
         table.drop(columns=["study", "sign"]),
         LogInfo(shared_folds=shared_folds),
-        read_descriptors(descriptors, account),
+        read_descriptors(descriptors, record),
         pd.concat(trials, ignore_index=True),
     )
 
@@ -130,18 +128,18 @@ def _check_usable(study: OptunaStudy) -> None:
         raise NoRun("it is empty: no trial has finished")
 
 
-def _sign(study: OptunaStudy, direction: str | None, account: Account) -> int:
+def _sign(study: OptunaStudy, direction: str | None, record: ImportRecord) -> int:
     sign = sign_of(study.direction or direction, _label(study))
     if direction is not None and sign != sign_of(direction, "the exports"):
-        account.notes.append("direction= is for exports; a stored study keeps its own direction")
+        record.notes.append("direction= is for exports; a stored study keeps its own direction")
     return sign
 
 
-def _finished_trials(study: OptunaStudy, sign: int, account: Account) -> pd.DataFrame:
+def _finished_trials(study: OptunaStudy, sign: int, record: ImportRecord) -> pd.DataFrame:
     is_final = study.trials["state"].isin(FINAL_STATES)
     if not is_final.all():
         unfinished = counted(int((~is_final).sum()), "trial")
-        account.left_out[f"{unfinished} of {_label(study)}"] = "still running or waiting"
+        record.left_out[f"{unfinished} of {_label(study)}"] = "still running or waiting"
     trials = study.trials[is_final]
     quality = sign * trials["value"].astype(float)
     state = trials["state"].map(FINAL_STATES)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from taskselect.errors import InputError, unknown_name
 from taskselect.importers.optuna.study import OptunaStudy
-from taskselect.logs.columns import normal_name
+from taskselect.logs import normal_name
 from taskselect.logs.schema import SLOT_COLUMNS
 
 _FIELDS = {

@@ -32,7 +32,7 @@ def read_storage(path: Path, *, is_database: bool) -> list[OptunaStudy]:
                     direction=study.directions[0].name.lower(),
                     attributes=study.user_attrs,
                     trials=pd.DataFrame(
-                        map(_row, storage.get_all_trials(study._study_id, deepcopy=False)),
+                        map(_row, _trials(storage, study.study_name)),
                         dtype=object,
                     ),
                 )
@@ -46,6 +46,10 @@ def read_storage(path: Path, *, is_database: bool) -> list[OptunaStudy]:
             f"Optuna cannot read {path} ({cause}); it is damaged, not Optuna's or from a newer "
             "release, so copy it again or export its trials_dataframe()"
         ) from error
+
+
+def _trials(storage: BaseStorage, study: str) -> list[FrozenTrial]:
+    return storage.get_all_trials(storage.get_study_id_from_name(study), deepcopy=False)
 
 
 def _row(trial: FrozenTrial) -> dict[str, object]:

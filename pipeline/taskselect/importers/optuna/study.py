@@ -1,14 +1,25 @@
-"""An Optuna study, whichever kind of file it came from."""
+"""An Optuna study, and reading one from a saved `Study.trials_dataframe()`."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from taskselect.errors import InputError, unknown_name
+from taskselect.importers.values import as_seconds
+from taskselect.logs.checks import normal_names, whole_numbers
+from taskselect.logs.schema import TRIALS, is_parameter
+from taskselect.tables import read_sheet, table_stem
+from taskselect.tables.cells import as_text, require_numbers
+from taskselect.tables.names import fold, require_columns
+
 # Optuna's states that are final, by the log's names for them.
 FINAL_STATES = {"COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed"}
+_COLUMNS = ("number", "value", "state", "duration", "study_name")
+_STATES = (*FINAL_STATES, "RUNNING", "WAITING")
+_NUMBER = r"(-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf))"
 
 
 @dataclass(frozen=True)
@@ -20,3 +31,67 @@ class OptunaStudy:
     direction: str | None  # an export does not record it
     attributes: Mapping[str, Any]
     trials: pd.DataFrame  # number, state (Optuna's), value, seconds, feasible and params_*
+
+
+def read_export(path: Path, attributes: Collection[str]) -> list[OptunaStudy]:
+    """The file as one study of its own name or, with a `study_name` column, as several."""
+    where = str(path)
+    user_columns = {f"user_attrs_{name}": name for name in attributes}
+    sheet = read_sheet(path, expected=[*_COLUMNS, *user_columns], max_rows=TRIALS.max_rows)
+    values = [name for name in sheet.cells if fold(name).startswith(("value_", "values_"))]
+    values = ["value"] if "value" in sheet.cells or not values else values
+    require_columns(sheet.cells.columns, values, where)
+    parameters = [name for name in sheet.cells if is_parameter(name)]
+    table = sheet.typed([*values, "number", *(parameters if sheet.may_have_decimal_commas else [])])
+
+    blank = pd.Series(index=table.index, dtype="str")
+    trials = table[parameters].assign(
+        value=require_numbers(table[values[0]], where),
+        seconds=as_seconds(table.get("duration", blank), where),
+        feasible=_is_feasible(table),
+    )
+    trials["state"] = _states(table, trials["value"], where)
+    names = blank.fillna(table_stem(path))
+    if "study_name" in table:
+        names = normal_names(table["study_name"], where)
+    numbered = "number" in table
+    trials["number"] = (
+        whole_numbers(table["number"], where) if numbered else trials.groupby(names).cumcount()
+    )
+    return [
+        OptunaStudy(
+            name=str(name),
+            file=path,
+            default_setup="optuna",
+            objectives=len(values),
+            direction=None,
+            attributes=_constants(table.loc[rows.index].rename(columns=user_columns), attributes),
+            trials=rows.drop_duplicates(),
+        )
+        for name, rows in (trials.groupby(names) if len(trials) else [(table_stem(path), trials)])
+    ]
+
+
+def _states(table: pd.DataFrame, values: pd.Series, where: str) -> pd.Series:
+    if "state" not in table:
+        return values.notna().map({True: "COMPLETE", False: "FAIL"})
+    states = normal_names(table["state"], where).str.removeprefix("TrialState.").str.upper()
+    for state in states[~states.isin(_STATES)]:
+        raise InputError(f"{where}: {unknown_name('trial state', state, _STATES)}")
+    return states
+
+
+def _is_feasible(table: pd.DataFrame) -> pd.Series:
+    """A constraint is met at 0 or less. A cell holds one of them, or a list."""
+    feasible = pd.Series(True, table.index)
+    for name in table:
+        if fold(name).startswith("system_attrs_constraints"):
+            violations = as_text(table[name]).str.replace("float64", "").str.findall(_NUMBER)
+            feasible &= ~(violations.explode().astype(float) > 0).groupby(level=0).any()
+    return feasible
+
+
+def _constants(table: pd.DataFrame, names: Collection[str]) -> dict[str, str]:
+    """An export has the trials' attributes only. One that all trials share is the study's."""
+    values = {name: as_text(table[name]).dropna().unique() for name in names if name in table}
+    return {name: distinct[0] for name, distinct in values.items() if len(distinct) == 1}
