@@ -22,8 +22,7 @@ from taskselect.automl.standin.system import StandIn
 from taskselect.commands.shared.catalog import CONF, build, definitions
 from taskselect.data.fetch import FetchOptions, fetch_tasks
 from taskselect.data.spec import DatasetSpec
-from taskselect.data.task import Task
-from taskselect.data.task_file import read_split
+from taskselect.data.task import Task, read_split
 from taskselect.files import write_text
 
 

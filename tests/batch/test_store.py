@@ -11,7 +11,7 @@ from taskselect.batch.plan import Slot
 from taskselect.batch.setup import Setup
 from taskselect.batch.store import open_store
 from taskselect.batch.survey import stored_entries
-from taskselect.data.task_file import read_split
+from taskselect.data.task import read_split
 from taskselect.errors import InputError
 from taskselect.logs.folder import read_log
 from tests.batch.studies import Inline, timeless

@@ -16,7 +16,7 @@ from taskselect.batch.outcome import Status
 from taskselect.batch.plan import Slot
 from taskselect.batch.setup import Setup
 from taskselect.batch.worker.handle import Worker
-from taskselect.data.task_file import read_split
+from taskselect.data.task import read_split
 from tests.batch.fakes import read_journal
 from tests.batch.studies import fake_setup, is_alive, wait_until
 from tests.batch.witnesses import Returns, Witness

@@ -10,7 +10,7 @@ import pytest
 
 from taskselect.data.fetch import FetchOptions
 from taskselect.data.spec import Download, RemoteFile
-from taskselect.data.task_file import read_split
+from taskselect.data.task import read_split
 from taskselect.errors import InputError
 from tests.data.examples import churn_spec, customers, fetch, snapshot, task_of
 

@@ -1,8 +1,7 @@
 import pandas as pd
 import pytest
 
-from taskselect.data.columns import type_columns
-from taskselect.data.misreads import misreading
+from taskselect.data.columns import misreading, type_columns
 
 NUMBERS = [str(n) for n in range(100)]
 DAYS = pd.date_range("2024-01-01", periods=60)

@@ -8,7 +8,7 @@ import pytest
 
 from taskselect.data.sources import openml_dataset
 from taskselect.data.spec import DatasetSpec
-from taskselect.data.task_file import read_split
+from taskselect.data.task import read_split
 from tests.data.examples import fetch, snapshot
 from tests.data.server import cut, refusing_socket, silence, status
 

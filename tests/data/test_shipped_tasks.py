@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from taskselect.data.fetch import FetchOptions, fetch_tasks
 from taskselect.data.sampling import subsampled_size
-from taskselect.data.task_file import read_split
+from taskselect.data.task import read_split
 from tests.data.examples import fetch, shipped_specs
 from tests.data.upstream_files import as_published
 

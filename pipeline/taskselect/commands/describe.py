@@ -16,7 +16,7 @@ from omegaconf import MISSING
 
 from taskselect.commands.shared.options import CommonOptions, as_mapping
 from taskselect.commands.shared.output import finish, show_note, show_notes
-from taskselect.data.describe_file import describe_file
+from taskselect.data.descriptors import describe_file
 from taskselect.errors import InputError, counted, unknown_name
 from taskselect.logs.describe import describe_log, opaque_names, write_key
 from taskselect.logs.folder import read_log, spreadsheet_notes, table_format, write_log

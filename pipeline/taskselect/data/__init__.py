@@ -4,8 +4,7 @@ from taskselect.data.columns import column_type, column_types
 from taskselect.data.fetch import Fetched, FetchOptions, fetch_tasks
 from taskselect.data.metrics import Metric, Objective, TaskType
 from taskselect.data.spec import DatasetSpec
-from taskselect.data.task import Part, Split, Task
-from taskselect.data.task_file import read_split
+from taskselect.data.task import Part, Split, Task, read_split
 
 __all__ = [
     "DatasetSpec",

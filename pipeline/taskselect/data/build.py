@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from taskselect.data.columns import type_columns
+from taskselect.data.columns import misreading, type_columns
 from taskselect.data.descriptors import describe_table
 from taskselect.data.labels import read_target
 from taskselect.data.metrics import Labels, Objective, TaskType
-from taskselect.data.misreads import misreading
 from taskselect.data.sampling import (
     MIN_CLASS_ROWS,
     MIN_ROWS,
@@ -18,7 +17,7 @@ from taskselect.data.sampling import (
     subsampled_size,
 )
 from taskselect.data.spec import DatasetSpec
-from taskselect.data.task_file import TaskRows
+from taskselect.data.task import TaskRows
 from taskselect.errors import InputError, unknown_name
 
 # Raised when the same source gives other rows, so that cached task files are built again.

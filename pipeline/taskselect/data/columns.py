@@ -10,7 +10,7 @@ from pandas.api import types
 
 from taskselect.data.images import IMAGE_DTYPE, as_images, holds_images
 from taskselect.errors import InputError
-from taskselect.tables.cells import as_numbers
+from taskselect.tables.cells import as_numbers, looks_like_number
 
 # What people write for a missing number. Among words these are words: NA may be Namibia.
 MISSING_MARKS = frozenset({"?", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
@@ -19,6 +19,17 @@ _ISO_DATE = r"\d{4}[-/]\d\d[-/]\d\d([T ]\d\d:\d\d.*)?"
 _PROSE_WORDS = 3  # text has at least this many words a cell, on average,
 _PROSE_CHARACTERS = 40  # or this many characters, for scripts that have no blanks,
 _PROSE_DISTINCT = 0.3  # and at least this share of its cells differ
+_FEW_LEVELS = 20
+_NEARLY_ALL = 0.95
+_AROUND_NUMBERS = "()%$€£¥-+ "
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = (
+    r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?"
+    r"|\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d)"
+    rf"|\d\d?[-. ]+{_MONTH}[-., ]+\d{{2,4}}"
+    rf"|{_MONTH}[. ]+\d\d?[, ]+\d{{4}})"
+    r"(?:[t, ]+\d\d?:\d\d.*)?"
+)
 
 
 def type_columns(
@@ -123,3 +134,32 @@ def _is_prose(cells: pd.Categorical) -> bool:
 
 def _as_text(cells: pd.Categorical) -> pd.api.extensions.ExtensionArray:
     return cells.categories.array.take(cells.codes, allow_fill=True)
+
+
+def misreading(column: pd.Series) -> str | None:
+    """Why a column from `type_columns` is not numeric though it looks so, and the remedy."""
+    if column_type(column.dtype) in ("numeric", "image"):
+        return None
+    counts = column.value_counts(sort=False)
+    if len(counts) <= _FEW_LEVELS:
+        return None
+    cells = pd.Series(counts.index.astype("str"))
+    is_mark = is_missing_mark(cells)
+
+    def nearly_all(matches: pd.Series) -> bool:
+        return counts.to_numpy()[matches].sum() >= _NEARLY_ALL * counts.to_numpy()[~is_mark].sum()
+
+    def complaint(kind: str, is_plain: pd.Series, example: str) -> str:
+        # Failing any other cell, it is a mark such as "?" that hid the file's notation.
+        odd = [*cells[~is_plain & ~is_mark], *cells[is_mark], *cells][0]
+        return (
+            f"the column {column.name!r} holds {kind}, but {odd[:60]!r} does not read as one; "
+            f"write them like {example}"
+        )
+
+    if nearly_all(looks_like_number(cells.str.strip(_AROUND_NUMBERS))):
+        return complaint("numbers", looks_like_number(cells), "-1234.5")
+    if nearly_all(cells.str.fullmatch(_DATE, case=False)):
+        is_iso = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True).notna()
+        return complaint("dates", is_iso, "2024-01-31")
+    return None

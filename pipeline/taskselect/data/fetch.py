@@ -8,13 +8,11 @@ from pathlib import Path
 from tqdm import tqdm
 
 from taskselect.data.build import REVISION, build_rows
-from taskselect.data.sources.bundled import bundled_table
-from taskselect.data.sources.local import mirror_copy, own_file
+from taskselect.data.sources.local import bundled_table, mirror_copy, own_file
 from taskselect.data.sources.remote import Downloader
 from taskselect.data.sources.source import Source, Unavailable, key_of
 from taskselect.data.spec import DatasetSpec
-from taskselect.data.task import Task
-from taskselect.data.task_file import DamagedTaskFile, Header, read_header, write_task
+from taskselect.data.task import DamagedTaskFile, Header, Task, read_header, write_task
 from taskselect.errors import InputError, require_at_least
 from taskselect.files import make_writable_folder
 

@@ -1,11 +1,27 @@
 """A task: a data set with labels, a metric and one fixed split."""
 
+import hashlib
+import json
+import zipfile
+import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from taskselect.data.metrics import Labels, Objective
+from taskselect.data.columns import column_type
+from taskselect.data.images import IMAGE_DTYPE
+from taskselect.data.metrics import Labels, Objective, TaskType
+from taskselect.files import replacing
+
+FORMAT_VERSION = 2
+_HEADER, _FEATURES, _LABELS = "header.json", "features.arrow", "labels.bin"
+_LABEL_DTYPES = {TaskType.BINARY: "i1", TaskType.MULTICLASS: "<i4", TaskType.REGRESSION: "<f8"}
+# What zipfile raises depends on which byte is wrong.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, KeyError, ValueError, RuntimeError)
 
 
 @dataclass(frozen=True)
@@ -42,3 +58,123 @@ class Task:
     outside_id: str | None = None
     credit: str | None = None
     objective: Objective = field(default_factory=Objective)
+
+
+class DamagedTaskFile(Exception):
+    """The file is missing, cut short, altered or of another format. Fetching builds it again."""
+
+
+@dataclass(frozen=True)
+class TaskRows:
+    """All of a task's rows: train, then validation, then test."""
+
+    features: pd.DataFrame
+    labels: Labels
+    objective: Objective
+    n_train: int
+    n_validation: int
+    descriptors: dict[str, float]
+    source_rows: int
+    unlabelled_rows: int
+
+
+@dataclass(frozen=True)
+class Header:
+    format_version: int
+    fingerprint: str
+    objective: Objective
+    n_train: int
+    n_validation: int
+    descriptors: dict[str, int | float]
+    source_rows: int
+    unlabelled_rows: int
+
+
+def write_task(rows: TaskRows, file: Path) -> Header:
+    header = Header(
+        FORMAT_VERSION,
+        _fingerprint(rows),
+        rows.objective,
+        rows.n_train,
+        rows.n_validation,
+        rows.descriptors,
+        rows.source_rows,
+        rows.unlabelled_rows,
+    )
+    table = pa.table({name: pa.array(column) for name, column in rows.features.items()})
+    features = pa.BufferOutputStream()
+    options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    with pa.ipc.new_stream(features, table.schema, options=options) as writer:
+        writer.write_table(table)
+    members = {
+        _HEADER: msgspec.json.encode(header),
+        _FEATURES: features.getvalue().to_pybytes(),
+        _LABELS: rows.labels.tobytes(),
+    }
+    with replacing(file) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content)  # undated, so the bytes repeat
+    return header
+
+
+def read_header(file: Path) -> Header:
+    """Check the whole file, and parse only its header."""
+    return _read_members(file)[0]
+
+
+def read_split(file: Path) -> Split:
+    """The three parts. A categorical column has the same levels, and so codes, in each."""
+    header, arrow, label_bytes = _read_members(file)
+    # No thread pool: a run has one thread, and may be a fork.
+    stream = pa.ipc.open_stream(arrow, options=pa.ipc.IpcReadOptions(use_threads=False))
+    features = stream.read_all().to_pandas(
+        use_threads=False, types_mapper={pa.large_binary(): IMAGE_DTYPE}.get
+    )
+    labels = np.frombuffer(label_bytes, dtype=_LABEL_DTYPES[header.objective.type])
+
+    def part(start: int, stop: int) -> Part:
+        return Part(features.iloc[start:stop].reset_index(drop=True), labels[start:stop].copy())
+
+    test_start = header.n_train + header.n_validation
+    return Split(
+        part(0, header.n_train),
+        part(header.n_train, test_start),
+        part(test_start, len(labels)),
+        header.objective,
+    )
+
+
+def _read_members(file: Path) -> tuple[Header, bytes, bytes]:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            header = msgspec.json.decode(archive.read(_HEADER), type=Header)
+            features, labels = archive.read(_FEATURES), archive.read(_LABELS)
+    except _DAMAGE as error:
+        raise DamagedTaskFile(f"the task file {file.name} is missing or damaged") from error
+    if header.format_version != FORMAT_VERSION:
+        raise DamagedTaskFile(f"the task file {file.name} is from another release of taskselect")
+    return header, features, labels
+
+
+def _fingerprint(rows: TaskRows) -> str:
+    """Hash the values themselves: Arrow's bytes may change with its version."""
+    digest = hashlib.sha256(json.dumps([rows.n_train, rows.n_validation]).encode())
+    digest.update(rows.labels.tobytes())
+    if rows.objective != Objective():  # stored runs of binary tasks are keyed without it
+        digest.update(msgspec.json.encode(rows.objective))
+    for name, column in rows.features.items():
+        kind = column_type(column.dtype)
+        words, values = [name, kind], b""
+        if kind == "categorical":
+            words.append(column.cat.categories.tolist())
+            values = column.cat.codes.to_numpy(dtype="<i4").tobytes()
+        elif kind == "numeric":
+            # NaN has many bit patterns, and infinity is free: typing made it missing.
+            numbers = column.to_numpy()
+            values = np.where(np.isnan(numbers), np.inf, numbers).astype("<f8").tobytes()
+        elif kind == "image":
+            values = b"".join(hashlib.sha256(image).digest() for image in column.fillna(b""))
+        else:
+            words.append(column.fillna("").tolist())
+        digest.update(json.dumps(words).encode() + values)
+    return digest.hexdigest()

@@ -1,7 +1,7 @@
 import pytest
 
 from taskselect.automl.system import Problem
-from taskselect.data.task_file import read_split
+from taskselect.data.task import read_split
 from tests.data.examples import task_of
 
 

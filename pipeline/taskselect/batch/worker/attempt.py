@@ -18,8 +18,7 @@ from taskselect.automl.metrics import auc
 from taskselect.automl.system import Problem, Result, System, Trial
 from taskselect.batch.job import Job
 from taskselect.batch.outcome import Outcome, Status, one_line
-from taskselect.data.task import Split
-from taskselect.data.task_file import read_split
+from taskselect.data.task import Split, read_split
 from taskselect.errors import InputError
 from taskselect.logs import normal_name
 

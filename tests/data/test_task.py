@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from taskselect.data.task_file import DamagedTaskFile, read_split
+from taskselect.data.task import DamagedTaskFile, read_split
 from tests.data.examples import customers, task_of
 
 
