@@ -13,12 +13,10 @@ from pathlib import Path
 from benchmarks.targets import Target, conclude
 
 from taskselect.automl.system import Params, Trial
-from taskselect.batch.ledger import Ledger, Run
-from taskselect.batch.outcome import Entry, Outcome, Status
-from taskselect.batch.plan import Plan, Slot
+from taskselect.batch.planning import ResolvedRun, RunGrid, StudyState
+from taskselect.batch.runs import RunResult, RunStatus, Slot, StoredRun
+from taskselect.batch.status import summarise_store
 from taskselect.batch.store import open_store
-from taskselect.batch.summary import summarise
-from taskselect.batch.survey import ledgers_of, stored_studies
 from tests.batch.studies import start_command, write_config
 
 TASKS = {f"task{index}": "openml" for index in range(20)}
@@ -37,15 +35,19 @@ def params(rng: random.Random) -> Params:
     return own | shared | {"family": f"family{family}", "scaler": "standard", "draw": 1}
 
 
-def made_up_runs(plan: Plan) -> Iterator[tuple[str, Slot, Outcome]]:
-    rng, ledger = random.Random(0), Ledger(plan, {})
-    for slot in list(ledger.missing)[:-LEFT_UNDONE]:
-        run = ledger.resolve(slot)
-        assert isinstance(run, Run)
+def made_up_runs(grid: RunGrid) -> Iterator[tuple[str, Slot, RunResult]]:
+    rng, state = random.Random(0), StudyState(grid, {})
+    for slot in list(state.missing)[:-LEFT_UNDONE]:
+        run = state.resolve(slot)
+        assert isinstance(run, ResolvedRun)
         trials = [Trial(params(rng), rng.random(), seconds=0.5, elapsed=n) for n in range(TRIALS)]
         best = trials[0].params | {"born_on": slot.task}
-        ledger.record(slot, Entry(run.key, Status.OK, json.dumps(best)))
-        yield run.key, slot, Outcome(Status.OK, 0.9, 0.8, "fake", best, trials, 10.0, 0.0, 10.1)
+        state.record(slot, StoredRun(run.key, RunStatus.OK, json.dumps(best)))
+        yield (
+            run.key,
+            slot,
+            RunResult(RunStatus.OK, 0.9, 0.8, "fake", best, trials, 10.0, 0.0, 10.1),
+        )
 
 
 def command(*arguments: str) -> tuple[dict, float, float]:
@@ -58,17 +60,17 @@ def command(*arguments: str) -> tuple[dict, float, float]:
 
 def finding_seconds(store: Path) -> float:
     began = time.process_time()
-    [ledger] = ledgers_of(store, stored_studies(store))
-    summarise(ledger, workers=1)
+    with open_store(store) as copy:
+        summarise_store(copy, workers=1)
     return time.process_time() - began
 
 
 def measure(folder: Path, runs: int) -> dict[str, tuple[float, float]]:
     study = write_config(folder, SETUPS, TASKS, repeats=runs // len(TASKS) // len(SETUPS))
     out, store = f"out={folder / 'out'}", folder / "out" / "store.sqlite"
-    command("run", *study, out, "stop_after=0.001s")  # records the plan
+    command("run", *study, out, "stop_after=0.001s")  # records the grid
     with open_store(store, write=True) as writer:
-        writer.add_all(made_up_runs(writer.studies()["log"].plan))
+        writer.add_all(made_up_runs(writer.studies()["log"].grid))
     steps = {
         "finding the missing runs (dry_run)": (["run", *study, "dry_run=true"], LEFT_UNDONE),
         "doing the last runs and writing the log": (["run", *study, "workers=1"], 0),

@@ -13,12 +13,9 @@ from pathlib import Path
 from benchmarks.targets import Target, conclude
 
 from taskselect.automl.system import Budget
-from taskselect.batch.driver import run_batch
-from taskselect.batch.executors.base import Executor
-from taskselect.batch.executors.local import LocalExecutor
-from taskselect.batch.outcome import Outcome, Status
-from taskselect.batch.plan import Slot
-from taskselect.batch.request import Batch, Conduct
+from taskselect.batch import Batch, RunSettings, run_batch
+from taskselect.batch.execution import Executor, LocalExecutor
+from taskselect.batch.runs import RunResult, RunStatus, Slot
 from taskselect.batch.store import open_store
 from taskselect.data.fetch import FetchOptions, fetch_tasks
 from taskselect.data.spec import DatasetSpec
@@ -57,7 +54,7 @@ def overhead(folder: Path) -> list[Target]:
 
 
 def dispatch(folder: Path) -> list[Target]:
-    from taskselect.batch.executors.dask import DaskExecutor
+    from taskselect.batch.execution.dask import DaskExecutor
     from tests.batch.cluster import loopback_cluster
 
     specs = {name: DatasetSpec(**spec) for name, spec in write_tasks(folder).items()}
@@ -67,7 +64,7 @@ def dispatch(folder: Path) -> list[Target]:
         places = [folder / name / part for part in ("store.sqlite", "encodings", "log")]
         batch = Batch(fetched, [fake_setup("fake")], Budget(trials=20), 75, 0, *places)
         began = time.process_time()
-        finished = run_batch(batch, Conduct(executor))
+        finished = run_batch(batch, RunSettings(executor))
         return 1000 * (time.process_time() - began) / finished.summary.done
 
     local = cpu_ms_a_run("local", LocalExecutor(2))
@@ -78,7 +75,7 @@ def dispatch(folder: Path) -> list[Target]:
     with open_store(folder / "local" / "store.sqlite", write=True) as store:
         began = time.monotonic()
         for repeat in range(200):
-            store.add(str(repeat), Slot("task", "setup", repeat), Outcome(Status.OK))
+            store.add(str(repeat), Slot("task", "setup", repeat), RunResult(RunStatus.OK))
         commit = 1000 * (time.monotonic() - began) / 200
     return [
         Target("driver's CPU ms for a run of 20 trials, joblib", local),

@@ -1,11 +1,8 @@
 import pytest
 
 from taskselect.automl.system import Budget
-from taskselect.batch.driver import run_batch
-from taskselect.batch.request import Batch, Conduct
-from taskselect.batch.setup import WarmStart
-from taskselect.data.fetch import FetchOptions, fetch_tasks
-from taskselect.data.spec import DatasetSpec
+from taskselect.batch import Batch, RunSettings, WarmStart, run_batch
+from taskselect.data import DatasetSpec, FetchOptions, fetch_tasks
 from tests.batch.studies import Inline, fake_setup, timeless, write_tasks
 
 
@@ -25,7 +22,7 @@ def make_batch(fetched, tmp_path):
 def undisturbed(fetched, tmp_path_factory):
     """The log of the default batch, done by one worker with nothing going wrong."""
     batch = batch_maker(fetched, tmp_path_factory.mktemp("undisturbed"))()
-    run_batch(batch, Conduct(Inline()))
+    run_batch(batch, RunSettings(Inline()))
     return timeless(batch.log)
 
 
@@ -53,6 +50,6 @@ def batch_maker(fetched, root):
 @pytest.fixture
 def run():
     """Run a batch in this process, unless an executor is given."""
-    return lambda batch, executor=None, **conduct: run_batch(
-        batch, Conduct(executor or Inline(), **conduct)
+    return lambda batch, executor=None, **settings: run_batch(
+        batch, RunSettings(executor or Inline(), **settings)
     )

@@ -1,7 +1,6 @@
 """Small studies of fake systems, as objects and as a config folder."""
 
 import os
-import pickle
 import random
 import subprocess
 import sys
@@ -14,44 +13,40 @@ import pandas as pd
 import psutil
 import yaml
 
-from taskselect.batch.executors.base import Executor
-from taskselect.batch.setup import Setup
-from taskselect.batch.worker.attempt import attempt
-from taskselect.logs.folder import read_log
+from taskselect.batch import Setup
+from taskselect.batch.execution import Executor
+from taskselect.batch.store import open_store
+from taskselect.logs import read_log
 from tests.batch.fakes import Fake
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 GROUPS = {"a": "openml", "b": "openml", "c": "openml", "d": "other"}
-ENVIRONMENT = {"PYTHONPATH": str(REPOSITORY)}
+ENVIRONMENT = {"PYTHONPATH": os.pathsep.join([str(REPOSITORY / "pipeline"), str(REPOSITORY)])}
 
 
 class Inline(Executor):
-    """Does jobs in this process, and ends those in flight in a shuffled order."""
+    """Does requests in this process, and ends those in flight in a shuffled order."""
 
-    def __init__(self, workers=1, seed=0, before=lambda job: None):
-        self.jobs, self._in_flight = [], []
-        self._workers, self._random, self._before = workers, random.Random(seed), before
-
-    @property
-    def workers(self):
-        return self._workers
+    def __init__(self, workers=1, seed=0, before=lambda request: None):
+        self.requests, self._in_flight = [], []
+        self.workers, self._random, self._before = workers, random.Random(seed), before
 
     def running(self):
         return nullcontext()
 
     def has_room(self):
-        return len(self._in_flight) < self._workers
+        return len(self._in_flight) < self.workers
 
-    def submit(self, job):
-        self.jobs.append(job)
-        self._in_flight.append(job)
+    def submit(self, request):
+        self.requests.append(request)
+        self._in_flight.append(request)
 
     def collect(self, seconds):
-        """`before(job)` may give an outcome to stand for the job's own."""
+        """`before(request)` may give an result to stand for the request's own."""
         if not self._in_flight or not seconds:
             return None
-        job = self._in_flight.pop(self._random.randrange(len(self._in_flight)))
-        return job, self._before(job) or attempt(job, pickle.loads(job.system), lambda phase: None)
+        request = self._in_flight.pop(self._random.randrange(len(self._in_flight)))
+        return request, self._before(request) or request.perform(lambda phase: None)
 
 
 def fake_setup(name, warm_start=None, budget_factor=1.0, text_only=False, **options):
@@ -99,6 +94,11 @@ def timeless(folder):
     tables = [log.tasks, log.runs, log.trials]
     times = ["seconds", "elapsed"]
     return [log.info, *(table.drop(columns=times, errors="ignore").to_csv() for table in tables)]
+
+
+def stored_runs(path):
+    with open_store(path) as store:
+        return store.runs()
 
 
 def wait_until(condition, seconds=180):

@@ -8,9 +8,9 @@ import pytest
 
 pytest.importorskip("distributed", reason="needs the dask extra")
 
-from taskselect.batch.executors.dask import DaskExecutor, _local_cluster
+from taskselect.batch.execution.dask import DaskExecutor, _local_cluster
 from taskselect.errors import InputError
-from taskselect.logs.folder import read_log
+from taskselect.logs import read_log
 from tests.batch.cluster import loopback_cluster
 from tests.batch.fakes import read_journal
 from tests.batch.studies import fake_setup, is_alive, timeless, wait_until
@@ -49,10 +49,10 @@ def test_the_default_cluster_listens_on_loopback_alone_and_records_a_crash(make_
     listening = set()
 
     class Watched(DaskExecutor):
-        def submit(self, job):
+        def submit(self, request):
             sockets = psutil.Process().net_connections("inet")
             listening.update(s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN)
-            super().submit(job)
+            super().submit(request)
 
     batch = make_batch(fake_setup("doomed", fault="is_killed", on=["a"]), repeats=1)
     run(batch, Watched(workers=1))
@@ -61,7 +61,7 @@ def test_the_default_cluster_listens_on_loopback_alone_and_records_a_crash(make_
 
 
 def test_no_scheduler_is_one_line(make_batch, run, monkeypatch):
-    monkeypatch.setattr("taskselect.batch.executors.dask._CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("taskselect.batch.execution.dask._CONNECT_SECONDS", 0.3)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"

@@ -7,21 +7,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from taskselect.automl.system import Budget
-from taskselect.batch.donors import Donors
-from taskselect.batch.plan import Plan, PlannedSetup, PlannedTask, Slot
-from taskselect.batch.setup import WarmStart
-from taskselect.data.fetch import Fetched
-from taskselect.logs.folder import read_log
+from taskselect.batch import WarmStart
+from taskselect.batch.planning.grid import GridSetup, GridTask, RunGrid
+from taskselect.batch.planning.state import Donors
+from taskselect.batch.runs import Slot
+from taskselect.data import Fetched
+from taskselect.logs import read_log
 from tests.batch.studies import Inline, fake_setup
 
 
-def plan_of(rows, warm_start, seed=0):
+def grid_of(rows, warm_start, seed=0):
     tasks = {
-        f"t{index:02}": PlannedTask("even" if index % 2 == 0 else "odd", "", {"n_rows": n_rows})
+        f"t{index:02}": GridTask("even" if index % 2 == 0 else "odd", "", {"n_rows": n_rows})
         for index, n_rows in enumerate(rows)
     }
-    setup = PlannedSetup("", "", Budget(trials=1))
-    return Plan(tasks, {"baseline": setup, "warm": replace(setup, warm_start=warm_start)}, 50, seed)
+    setup = GridSetup("", "", Budget(trials=1))
+    return RunGrid(
+        tasks, {"baseline": setup, "warm": replace(setup, warm_start=warm_start)}, 50, seed
+    )
 
 
 def test_a_warm_start_is_the_best_of_the_same_repeats_runs_on_other_tasks(make_batch, run):
@@ -31,7 +34,7 @@ def test_a_warm_start_is_the_best_of_the_same_repeats_runs_on_other_tasks(make_b
     baseline = log.trials.query("setup == 'baseline'")
     best = baseline.loc[baseline.groupby(["task", "repeat"])["quality"].idxmax()]
     best_draw = best.set_index(["task", "repeat"])["params_draw"]
-    starts = {job.key: job.warm_start for job in executor.jobs}
+    starts = {request.key: request.warm_start for request in executor.requests}
     for row in log.runs.itertuples():
         donors = [start["born_on"] for start in starts[row.run_key]]
         assert len(set(donors)) == (2 if row.setup == "transfer" else 0)
@@ -46,7 +49,7 @@ def test_a_failed_donor_gives_way_to_the_next(make_batch, run):
     baseline = fake_setup("baseline", fault="raises", on=["a"])
     executor = Inline()
     run(make_batch(baseline, fake_setup("warm", WarmStart(count=2))), executor)
-    donors = [[start["born_on"] for start in job.warm_start] for job in executor.jobs]
+    donors = [[start["born_on"] for start in request.warm_start] for request in executor.requests]
     assert [len(names) for names in donors if names and "a" not in names] == [2] * 8
 
 
@@ -63,21 +66,22 @@ def test_a_task_with_no_donor_starts_cold_and_the_batch_says_so(make_batch, run,
     seed=st.integers(0, 100),
 )
 def test_the_donors_are_each_other_task_of_the_group_once(rows, nearest, group, seed):
-    plan = plan_of(rows, WarmStart("baseline", group, nearest), seed)
-    members = [name for name, task in plan.tasks.items() if group in (None, task.group)]
-    for task in plan.tasks:
-        donors = sorted(Donors(plan, "warm").of(Slot(task, "warm", 7)))
+    grid = grid_of(rows, WarmStart("baseline", group, nearest), seed)
+    members = [name for name, task in grid.tasks.items() if group in (None, task.group)]
+    for task in grid.tasks:
+        donors = sorted(Donors(grid, grid.setups["warm"].warm_start).of(Slot(task, "warm", 7)))
         assert donors == [Slot(other, "baseline", 7) for other in members if other != task]
 
 
 def test_nearest_compares_counts_by_their_ratio():
-    donors = Donors(plan_of([1000, 100, 3000, 900, 50_000], WarmStart(nearest=True)), "warm")
+    start = WarmStart(nearest=True)
+    donors = Donors(grid_of([1000, 100, 3000, 900, 50_000], start), start)
     order = [slot.task for slot in donors.of(Slot("t00", "warm", 0))]
     assert order == ["t03", "t02", "t01", "t04"]
 
 
 def test_otherwise_the_first_choice_is_spread_over_the_donors():
-    plan = plan_of([1] * 10, WarmStart())
-    donors = Donors(plan, "warm")
-    firsts = Counter(next(donors.of(s)).task for s in plan.slots() if s.setup == "warm")
+    grid = grid_of([1] * 10, WarmStart())
+    donors = Donors(grid, grid.setups["warm"].warm_start)
+    firsts = Counter(next(donors.of(s)).task for s in grid.slots() if s.setup == "warm")
     assert list(firsts.values()) == pytest.approx([50] * 10, abs=25)

@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from taskselect import Log, write_log
-from taskselect.batch.overwriting import keep_earlier
-from taskselect.logs.folder import read_log
+from taskselect.batch.store.export import _keep_copy
+from taskselect.logs import read_log
 from tests.batch.studies import GROUPS, Inline, write_config
 
 SETUPS = {
@@ -121,6 +121,6 @@ def test_two_logs_with_the_same_keys_and_other_results_are_both_kept(tmp_path):
     copies = []
     for log in logs:
         write_log(log, tmp_path / "log")
-        copies.append(keep_earlier(tmp_path / "log", 1))
+        copies.append(_keep_copy(tmp_path / "log", 1))
     assert [read_log(copy) for copy in copies] == logs
     assert copies[1] == copies[2]

@@ -11,21 +11,19 @@ import pandas as pd
 import pytest
 
 from taskselect.automl.system import Budget
-from taskselect.batch.outcome import Outcome, Status
-from taskselect.batch.setup import WarmStart
-from taskselect.batch.survey import stored_entries
-from taskselect.data.fetch import Fetched
+from taskselect.batch import WarmStart
+from taskselect.batch.runs import RunResult, RunStatus
+from taskselect.data import Fetched
 from taskselect.errors import InputError
-from taskselect.logs.folder import read_log, write_log
-from taskselect.logs.log import Log
-from tests.batch.studies import Inline, fake_setup, timeless
+from taskselect.logs import Log, read_log, write_log
+from tests.batch.studies import Inline, fake_setup, stored_runs, timeless
 
 TRANSFER = WarmStart("baseline", "openml", count=2)
 
 
 @pytest.fixture(autouse=True)
 def ctrl_c_is_heeded():
-    """A shell starts a background job, which these tests may be, with SIGINT ignored."""
+    """A shell starts a background request, which these tests may be, with SIGINT ignored."""
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     signal.signal(signal.SIGINT, before)
@@ -33,7 +31,9 @@ def ctrl_c_is_heeded():
 
 def interrupting(after):
     calls = count(1)
-    return Inline(before=lambda job: next(calls) == after and signal.raise_signal(signal.SIGINT))
+    return Inline(
+        before=lambda request: next(calls) == after and signal.raise_signal(signal.SIGINT)
+    )
 
 
 def test_a_rerun_does_nothing_and_leaves_the_log_alone(make_batch, run):
@@ -152,7 +152,7 @@ def test_runs_that_only_the_log_had_outlive_a_smaller_study(make_batch, run, cap
 
 def test_a_run_that_finished_elsewhere_replaces_its_failure_here(make_batch, run):
     here, there = (make_batch(fake_setup("baseline"), out=out, repeats=1) for out in "ab")
-    run(here, Inline(before=lambda job: Outcome(Status.TIMEOUT, error="slow machine")))
+    run(here, Inline(before=lambda request: RunResult(RunStatus.TIMEOUT, error="slow machine")))
     run(there)
     shutil.copytree(there.log, here.log, dirs_exist_ok=True)
     finished = run(here)
@@ -170,8 +170,8 @@ def test_a_log_that_no_study_wrote_is_not_overwritten(make_batch, run):
 
 def test_mixed_library_versions_are_all_recorded(make_batch, run):
     for repeats, version in [(1, "1.0"), (2, "2.0")]:
-        outcome = Outcome(Status.OK, 0.5, libraries={"lightgbm": [version]})
-        finished = run(make_batch(repeats=repeats), Inline(before=lambda job, o=outcome: o))
+        result = RunResult(RunStatus.OK, 0.5, libraries={"lightgbm": [version]})
+        finished = run(make_batch(repeats=repeats), Inline(before=lambda request, o=result: o))
     assert finished.libraries == {"lightgbm": ["1.0", "2.0"]}
     assert read_log(make_batch().log).info.libraries == finished.libraries
 
@@ -182,15 +182,15 @@ def test_a_log_with_its_trials_cut_short_is_refused_and_nothing_of_it_is_stored(
     batch.store.unlink()
     whole = (batch.log / "trials.parquet").read_bytes()
     (batch.log / "trials.parquet").write_bytes(whole[:-100])
-    with pytest.raises(InputError, match="cannot restore the trials"):
+    with pytest.raises(InputError, match="cannot restore the runs"):
         run(batch)
-    assert stored_entries(batch.store) == {}
+    assert stored_runs(batch.store) == {}
 
 
 def test_runs_that_are_reused_midway_leave_the_progress_lines_total(
     make_batch, run, capsys, monkeypatch
 ):
-    monkeypatch.setattr("taskselect.batch.progress._LINE_SECONDS", 0)
+    monkeypatch.setattr("taskselect.batch.status.progress._LINE_SECONDS", 0)
     baseline, transfer = fake_setup("baseline"), fake_setup("transfer", TRANSFER)
     run(make_batch(baseline, transfer))
     capsys.readouterr()

@@ -4,8 +4,8 @@ from functools import partial
 
 import pytest
 
-from taskselect.batch.revision import code_revision, files_revision
-from taskselect.batch.setup import Setup
+from taskselect.batch import Setup
+from taskselect.batch.planning.revision import code_revision, files_revision
 from tests.batch.studies import fake_setup
 
 SOURCES = {

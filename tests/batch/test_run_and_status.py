@@ -9,7 +9,7 @@ from taskselect.commands.run import main
 from taskselect.commands.study.batch_options import ExecutorOptions, LimitOptions
 from taskselect.commands.study.options import StudyOptions
 from taskselect.errors import InputError
-from taskselect.logs.folder import read_log
+from taskselect.logs import read_log
 from tests.batch.studies import Inline, write_config
 
 SETUPS = {"base": {}, "flaky": {"fault": "raises", "on": ["b"]}}

@@ -9,11 +9,11 @@ from threading import Event
 import psutil
 import pytest
 
-from taskselect.batch.executors.local import LocalExecutor
-from taskselect.batch.lock import is_running
+from taskselect.batch.execution import LocalExecutor
+from taskselect.batch.store import is_running
 from taskselect.commands import status
 from taskselect.commands.study.options import StudyOptions
-from taskselect.logs.folder import read_log
+from taskselect.logs import read_log
 from tests.batch.fakes import read_journal
 from tests.batch.studies import (
     Inline,
@@ -101,7 +101,7 @@ def test_two_batches_on_one_folder_take_turns(make_batch, run, monkeypatch):
         began.set()
         assert waiting.wait(180)
 
-    monkeypatch.setattr("taskselect.batch.driver.note", lambda text: waiting.set())
+    monkeypatch.setattr("taskselect.batch.store.database.notify", lambda text: waiting.set())
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(run, make_batch(repeats=1), Inline(before=hold_until_the_second_waits))
         assert began.wait(180)

@@ -6,18 +6,16 @@ from contextlib import closing
 import pytest
 
 from taskselect.automl.system import Result, Trial
-from taskselect.batch.outcome import Outcome, Status
-from taskselect.batch.plan import Slot
-from taskselect.batch.setup import Setup
+from taskselect.batch import Setup
+from taskselect.batch.runs import RunResult, RunStatus, Slot
 from taskselect.batch.store import open_store
-from taskselect.batch.survey import stored_entries
-from taskselect.data.task import read_split
+from taskselect.data import read_split
 from taskselect.errors import InputError
-from taskselect.logs.folder import read_log
-from tests.batch.studies import Inline, timeless
+from taskselect.logs import read_log
+from tests.batch.studies import Inline, stored_runs, timeless
 from tests.batch.witnesses import Returns
 
-BIG = Outcome(Status.OK, 0.5, trials=[Trial({"text": "x" * 200}, 0.5)] * 200)
+BIG = RunResult(RunStatus.OK, 0.5, trials=[Trial({"text": "x" * 200}, 0.5)] * 200)
 
 
 def execute(path, statement):
@@ -77,7 +75,7 @@ def test_a_reader_sees_whole_runs_while_many_end_together(tmp_path):
         for repeat in range(16):
             store.add(f"key{repeat}", Slot("a", "baseline", repeat), BIG)
         assert all(trials == 200 * runs for runs, trials in reader.result())
-    assert len(stored_entries(path)) == 16
+    assert len(stored_runs(path)) == 16
 
 
 def test_a_reader_that_keeps_the_store_open_does_not_hold_up_a_batch(make_batch, run):
@@ -96,10 +94,10 @@ def test_a_full_disk_loses_only_the_run_in_flight(make_batch, run, undisturbed, 
         connection.execute("PRAGMA max_page_count = 14")
         return connection
 
-    executor = Inline(before=lambda job: BIG if len(executor.jobs) > 5 else None)
+    executor = Inline(before=lambda request: BIG if len(executor.requests) > 5 else None)
     with monkeypatch.context() as patch:
         patch.setattr(sqlite3, "connect", connect_on_a_small_disk)
-        patch.setattr("taskselect.batch.store._PAUSES", (0, 0))
+        patch.setattr("taskselect.batch.store.database._PAUSES", (0, 0))
         with pytest.raises(InputError, match=r"disk is full.*the same command goes on"):
             run(batch, executor)
     assert run(batch).ran == 11
@@ -114,7 +112,7 @@ def test_a_deleted_stores_leftovers_do_not_enter_the_next(tmp_path):
     path.unlink()
     wal.write_bytes(leftover)
     with open_store(path, write=True) as store:
-        assert store.entries() == {}
+        assert store.runs() == {}
 
 
 def test_odd_parameters_leave_the_log_readable(make_batch, run, fetched):
@@ -128,7 +126,10 @@ def test_odd_parameters_leave_the_log_readable(make_batch, run, fetched):
 
 def test_parameters_reach_the_log_as_numbers_or_else_as_text(make_batch, run):
     trials = [Trial({"depth": 3, "kind": "sqrt", "on": True}, 0.5), Trial({"kind": 0.5}, None)]
-    run(make_batch(repeats=1), Inline(before=lambda job: Outcome(Status.OK, 0.5, trials=trials)))
+    run(
+        make_batch(repeats=1),
+        Inline(before=lambda request: RunResult(RunStatus.OK, 0.5, trials=trials)),
+    )
     logged = read_log(make_batch().log).trials.head(2).filter(regex="params_|number")
     assert logged.to_csv(index=False).split() == [
         "number,params_depth,params_kind,params_on",
@@ -140,17 +141,17 @@ def test_parameters_reach_the_log_as_numbers_or_else_as_text(make_batch, run):
 def test_trials_written_in_several_chunks_are_the_same_log(
     make_batch, run, undisturbed, monkeypatch
 ):
-    monkeypatch.setattr("taskselect.batch.export._TRIALS_A_CHUNK", 7)
+    monkeypatch.setattr("taskselect.batch.store.export._TRIALS_A_CHUNK", 7)
     run(make_batch(out="chunks"))
     assert timeless(make_batch(out="chunks").log) == undisturbed
 
 
 def test_the_log_is_rewritten_as_repeats_complete(make_batch, run, monkeypatch):
-    monkeypatch.setattr("taskselect.batch.exporter._FIRST_EXPORT_SECONDS", 0)
-    monkeypatch.setattr("taskselect.batch.exporter._WORK_PER_EXPORT", 0)
+    monkeypatch.setattr("taskselect.batch.store.export._FIRST_EXPORT_SECONDS", 0)
+    monkeypatch.setattr("taskselect.batch.store.export._WORK_PER_EXPORT", 0)
     batch, sizes = make_batch(repeats=3), set()
 
-    def look(job):
+    def look(request):
         sizes.add(len(read_log(batch.log, trials=False).runs) if any(batch.log.iterdir()) else 0)
 
     run(batch, Inline(before=look))

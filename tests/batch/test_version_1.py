@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from taskselect.batch.setup import WarmStart
-from taskselect.data.fetch import Fetched
-from taskselect.logs.folder import read_log
+from taskselect.batch import WarmStart
+from taskselect.data import Fetched
+from taskselect.logs import read_log
 from tests.batch.studies import fake_setup
 
 FIXTURE = Path(__file__).with_name("fixtures") / "version_1"

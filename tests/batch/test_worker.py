@@ -10,13 +10,13 @@ import pytest
 
 from taskselect.automl.external import CommandSystem
 from taskselect.automl.system import Result, Trial
-from taskselect.batch.ledger import Run
-from taskselect.batch.limits import Limits
-from taskselect.batch.outcome import Status
-from taskselect.batch.plan import Slot
-from taskselect.batch.setup import Setup
-from taskselect.batch.worker.handle import Worker
-from taskselect.data.task import read_split
+from taskselect.batch import Setup
+from taskselect.batch.driver import request_of
+from taskselect.batch.execution import Limits
+from taskselect.batch.execution.executors import Worker
+from taskselect.batch.planning import ResolvedRun
+from taskselect.batch.runs import RunStatus, Slot
+from taskselect.data import read_split
 from tests.batch.fakes import read_journal
 from tests.batch.studies import fake_setup, is_alive, wait_until
 from tests.batch.witnesses import Returns, Witness
@@ -37,9 +37,9 @@ def journal(tmp_path):
 def do(worker, make_batch):
     def do(setup, cancelled=lambda: False, limits=None, **changes):
         setup = setup if isinstance(setup, Setup) else Setup("mine", setup, {})
-        run = Run(Slot("a", setup.name, 0), "key", [])
-        job = make_batch(setup).job(run, Limits(**limits or {}), pause=0)
-        return worker.run(replace(job, **changes), cancelled)
+        run = ResolvedRun(Slot("a", setup.name, 0), "key", [])
+        request = request_of(make_batch(setup), run, Limits(**limits or {}))
+        return worker.run(replace(request, **changes), cancelled)
 
     return do
 
@@ -47,46 +47,52 @@ def do(worker, make_batch):
 @pytest.mark.parametrize(
     ("fault", "phase", "limits", "status", "error"),
     [
-        ("raises", "search", {}, Status.ERROR, "ValueError: no good model"),
-        ("raises", "prepare", {}, Status.ERROR, "ValueError: no good model"),
-        ("calls_exit", "search", {}, Status.ERROR, "SystemExit: 3"),
-        ("exits_137", "search", {}, Status.CRASHED, "exited with status 137"),
-        ("is_killed", "search", {}, Status.CRASHED, "signal 9"),
-        ("sleeps", "search", {"seconds": 0.5}, Status.TIMEOUT, "limits.seconds=0.5"),
-        ("sleeps", "prepare", {"prepare_seconds": 3}, Status.TIMEOUT, "limits.prepare_seconds=3"),
-        ("holds_the_interpreter", "search", {"seconds": 0.5}, Status.TIMEOUT, "limits.seconds"),
-        ("prints_for_ever", "search", {"seconds": 0.5}, Status.TIMEOUT, "limits.seconds"),
-        ("hogs_memory", "search", {"memory_gb": 0.4}, Status.OUT_OF_MEMORY, "memory_gb=0.4"),
-        ("child_hogs_memory", "search", {"memory_gb": 0.4}, Status.OUT_OF_MEMORY, "memory_gb"),
-        ("cannot_allocate", "search", {}, Status.OUT_OF_MEMORY, "MemoryError"),
-        ("fills_disk", "search", {}, Status.OUTSIDE, "cannot save"),
-        ("lacks_library", "prepare", {}, Status.OUTSIDE, "absent"),
-        ("lacks_library", "search", {}, Status.ERROR, "absent"),
+        ("raises", "search", {}, RunStatus.ERROR, "ValueError: no good model"),
+        ("raises", "prepare", {}, RunStatus.ERROR, "ValueError: no good model"),
+        ("calls_exit", "search", {}, RunStatus.ERROR, "SystemExit: 3"),
+        ("exits_137", "search", {}, RunStatus.CRASHED, "exited with status 137"),
+        ("is_killed", "search", {}, RunStatus.CRASHED, "signal 9"),
+        ("sleeps", "search", {"seconds": 0.5}, RunStatus.TIMEOUT, "limits.seconds=0.5"),
+        (
+            "sleeps",
+            "prepare",
+            {"prepare_seconds": 3},
+            RunStatus.TIMEOUT,
+            "limits.prepare_seconds=3",
+        ),
+        ("holds_the_interpreter", "search", {"seconds": 0.5}, RunStatus.TIMEOUT, "limits.seconds"),
+        ("prints_for_ever", "search", {"seconds": 0.5}, RunStatus.TIMEOUT, "limits.seconds"),
+        ("hogs_memory", "search", {"memory_gb": 0.4}, RunStatus.OUT_OF_MEMORY, "memory_gb=0.4"),
+        ("child_hogs_memory", "search", {"memory_gb": 0.4}, RunStatus.OUT_OF_MEMORY, "memory_gb"),
+        ("cannot_allocate", "search", {}, RunStatus.OUT_OF_MEMORY, "MemoryError"),
+        ("fills_disk", "search", {}, RunStatus.OUTSIDE, "cannot save"),
+        ("lacks_library", "prepare", {}, RunStatus.OUTSIDE, "absent"),
+        ("lacks_library", "search", {}, RunStatus.ERROR, "absent"),
     ],
 )
 def test_a_fault_gets_its_status_and_leaves_no_process(
     do, journal, fault, phase, limits, status, error
 ):
-    outcome = do(fake_setup("bad", fault=fault, phase=phase, journal=journal), limits=limits)
-    assert outcome.status == status
-    assert error in outcome.error
-    assert outcome.quality is None
+    result = do(fake_setup("bad", fault=fault, phase=phase, journal=journal), limits=limits)
+    assert result.status == status
+    assert error in result.error
+    assert result.quality is None
     assert not any(is_alive(pid) for _, pid in read_journal(journal))
 
 
 @pytest.mark.parametrize(
     ("ending", "status"),
     [
-        ("exit 1", Status.ERROR),
-        ("kill -9 $$", Status.CRASHED),
-        ("exit 137", Status.CRASHED),
-        ("sleep 600", Status.TIMEOUT),
+        ("exit 1", RunStatus.ERROR),
+        ("kill -9 $$", RunStatus.CRASHED),
+        ("exit 137", RunStatus.CRASHED),
+        ("sleep 600", RunStatus.TIMEOUT),
     ],
 )
 def test_a_failed_program_gets_its_status_keeps_its_output_and_leaves_no_data(do, ending, status):
-    outcome = do(CommandSystem(["sh", "-c", f"echo $0; {ending}"]), limits={"seconds": 2})
-    assert outcome.status == status
-    [folder] = outcome.details.splitlines()
+    result = do(CommandSystem(["sh", "-c", f"echo $0; {ending}"]), limits={"seconds": 2})
+    assert result.status == status
+    [folder] = result.details.splitlines()
     assert "taskselect-" in folder
     assert not Path(folder).exists()
 
@@ -94,7 +100,7 @@ def test_a_failed_program_gets_its_status_keeps_its_output_and_leaves_no_data(do
 def test_a_worker_without_the_program_blames_no_setup(do, tmp_path):
     system = CommandSystem(["sh"])
     system.arguments = [str(tmp_path / "absent")]
-    assert do(system).status == Status.OUTSIDE
+    assert do(system).status == RunStatus.OUTSIDE
 
 
 def test_a_failure_keeps_what_the_run_printed_off_the_terminal(do, capfd):
@@ -106,7 +112,7 @@ def test_a_failure_keeps_what_the_run_printed_off_the_terminal(do, capfd):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands orphans to the worker")
 def test_a_daemon_ends_with_its_run(do, journal):
-    assert do(fake_setup("untidy", fault="leaves_daemon", journal=journal)).status == Status.OK
+    assert do(fake_setup("untidy", fault="leaves_daemon", journal=journal)).status == RunStatus.OK
     assert not is_alive(dict(read_journal(journal))["daemon"])
 
 
@@ -119,20 +125,20 @@ def test_a_system_gets_one_thread_its_seed_and_no_test_labels(do):
 
 
 def test_preparing_is_outside_the_budget_and_child_processes_are_inside(do):
-    outcome = do(Witness(burn=0.3))
-    assert outcome.prepare_seconds >= 0.25
-    assert 0.3 <= outcome.seconds < 0.55
+    result = do(Witness(burn=0.3))
+    assert result.prepare_seconds >= 0.25
+    assert 0.3 <= result.seconds < 0.55
 
 
 def test_qualities_are_the_aucs_of_the_scores(do, fetched):
     split = read_split(fetched.tasks[0].file)
     half_tied = np.where(np.cumsum(split.test.labels) % 2, split.test.labels, 0)
-    outcome = do(Returns(Result(-split.validation.labels, half_tied)))
-    assert (outcome.quality, outcome.test_quality) == (0.0, 0.75)
+    result = do(Returns(Result(-split.validation.labels, half_tied)))
+    assert (result.quality, result.test_quality) == (0.0, 0.75)
 
 
 @pytest.mark.parametrize(
-    ("result", "error"),
+    ("returned", "error"),
     [
         (None, "returned NoneType"),
         (Result([0.5], [0.5] * 20), "validation scores have shape (1,)"),
@@ -141,18 +147,18 @@ def test_qualities_are_the_aucs_of_the_scores(do, fetched):
         (Result([0.5] * 20, [0.5] * 20, [Trial({}, 0.5, seconds=-1.0)]), "seconds"),
     ],
 )
-def test_a_malformed_result_is_the_setups_error(do, result, error):
-    outcome = do(Returns(result))
-    assert outcome.status == Status.ERROR
-    assert error in outcome.error
+def test_a_malformed_result_is_the_setups_error(do, returned, error):
+    result = do(Returns(returned))
+    assert result.status == RunStatus.ERROR
+    assert error in result.error
 
 
 def test_trials_come_back_in_plain_types(do):
     params = {"n": np.int64(3), "layers": (8, 4), "off": None, "cap": np.inf, "on": np.True_}
     trials = [Trial(params, np.float32(0.5)), Trial({"n": 4}, np.nan), Trial({}, 0.9, "failed")]
-    outcome = do(Returns(Result([0.5] * 20, [0.5] * 20, trials * 3000)))
-    assert outcome.best_params == {"n": 3, "layers": "(8, 4)", "cap": "inf", "on": True}
-    assert [trial.quality for trial in outcome.trials] == [0.5, None, 0.9] * 3000
+    result = do(Returns(Result([0.5] * 20, [0.5] * 20, trials * 3000)))
+    assert result.best_params == {"n": 3, "layers": "(8, 4)", "cap": "inf", "on": True}
+    assert [trial.quality for trial in result.trials] == [0.5, None, 0.9] * 3000
 
 
 @pytest.mark.parametrize(
@@ -163,16 +169,16 @@ def test_trials_come_back_in_plain_types(do):
     ],
 )
 def test_a_worker_without_the_drivers_system_blames_no_setup(do, changes, error):
-    outcome = do(fake_setup("fine"), **changes)
-    assert outcome.status == Status.OUTSIDE
-    assert error in outcome.error
+    result = do(fake_setup("fine"), **changes)
+    assert result.status == RunStatus.OUTSIDE
+    assert error in result.error
 
 
 def test_a_dead_worker_takes_its_run_along_and_is_replaced(do, journal):
-    outcome = do(fake_setup("bad", fault="kills_worker", journal=journal))
-    assert outcome.status == Status.CRASHED
+    result = do(fake_setup("bad", fault="kills_worker", journal=journal))
+    assert result.status == RunStatus.CRASHED
     wait_until(lambda: not is_alive(read_journal(journal)[0][1]))
-    assert do(fake_setup("fine")).status == Status.OK
+    assert do(fake_setup("fine")).status == RunStatus.OK
 
 
 def test_cancelling_ends_the_run(do, journal):

@@ -1,36 +1,56 @@
 """A batch from start to end: take the folder's turn, do the missing runs, write the log."""
 
+import os
+import pickle
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from taskselect.batch.dispatch import Dispatch
-from taskselect.batch.durations import format_duration
-from taskselect.batch.exporter import Exporter
-from taskselect.batch.ledger import Ledger
-from taskselect.batch.lock import taking_turn
-from taskselect.batch.logged import logged_runs, logs_to_restore, only_in_log
-from taskselect.batch.notes import note
-from taskselect.batch.overwriting import (
+from taskselect.batch.execution import Executor, Limits, SystemRun, deferred_signals, dispatch
+from taskselect.batch.planning import Batch, ResolvedRun, Schedule, StudyState
+from taskselect.batch.runs import RunResult, Slot, notify
+from taskselect.batch.status import Progress, StudySummary, forecast, format_duration, summarise
+from taskselect.batch.store import (
     Dropped,
-    Keys,
-    check_tasks_are_there,
-    keys_of,
-    ledger_and_dropped,
+    LogWriter,
+    Store,
+    StoredStudy,
+    open_store,
+    restore_batch,
+    taking_turn,
 )
-from taskselect.batch.request import Batch, Conduct
-from taskselect.batch.restore import restore
-from taskselect.batch.signals import deferred_signals
-from taskselect.batch.store import Store, open_store
-from taskselect.batch.summary import Summary, summarise
 from taskselect.errors import InputError, counted, list_names
 from taskselect.files import make_writable_folder, remove_leftovers
 
 
 @dataclass(frozen=True)
-class Finished:
-    summary: Summary
+class RunSettings:
+    """How runs are carried out. None of this is part of a run's key.
+
+    Args:
+        executor: Where they are done.
+        limits: Of each run.
+        deadline: When to stop, by `time.time()`.
+        retry_failed: Whether to do the failed runs again.
+    """
+
+    executor: Executor
+    limits: Limits = field(default_factory=Limits)
+    deadline: float | None = None
+    retry_failed: bool = False
+
+    def is_late(self) -> bool:
+        """Return whether the deadline has passed."""
+        return self.deadline is not None and time.time() >= self.deadline
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    """What a batch did, and how its study stands afterwards."""
+
+    summary: StudySummary
     ran: int  # runs that this batch did
     seconds: float
     prepare_seconds: float  # summed over runs; mostly encoding features
@@ -38,74 +58,181 @@ class Finished:
     libraries: dict[str, list[str]]
     earlier_logs: dict[Path, Dropped]  # the copy of each log that lost runs
 
+    def lines(self) -> list[str]:
+        """Return it in words."""
+        lines = []
+        if self.ran:
+            lines.append(
+                f"Did {counted(self.ran, 'run')} in {format_duration(self.seconds)}; encoding "
+                f"features took {self.prepare_seconds:.1f} s outside the budget."
+            )
+        if self.out_of_time:
+            lines.append("Stopped at stop_after; the same command goes on from here.")
+        elif self.summary.untried:
+            lines.append(
+                f"Left out {counted(self.summary.untried, 'run')}: their setup was given up, or "
+                "they start from runs that are missing."
+            )
+        for copy, lost in self.earlier_logs.items():
+            lines.append(f"The new log leaves out {lost.describe()}. The earlier one is in {copy}")
+        if mixed := [f"{name} {', '.join(v)}" for name, v in self.libraries.items() if len(v) > 1]:
+            lines.append(f"These runs mix libraries or processors: {'; '.join(mixed)}.")
+        return [*lines, *self.summary.lines()]
 
-def run_batch(batch: Batch, conduct: Conduct, begin: Callable[[], None] = lambda: None) -> Finished:
-    """`begin` is called once the batch has its turn, and nothing in the folder refuses it."""
-    check_limits(batch, conduct)
+
+def run_batch(
+    batch: Batch, settings: RunSettings, begin: Callable[[], None] = lambda: None
+) -> BatchResult:
+    """Do a study's missing runs, and write its log. A signal takes effect after that is written.
+
+    Args:
+        batch: The runs, and where they are kept.
+        settings: How they are carried out.
+        begin: Called once the batch has its turn, and nothing in the folder refuses it.
+
+    Returns:
+        What was done.
+    """
+    _check_limits(batch, settings.limits)
     for folder in (batch.store.parent, batch.log):
         make_writable_folder(folder)
-    with taking_turn(batch.store, conduct.deadline, note):
-        check_tasks_are_there(batch)
-        with open_store(batch.store, write=True) as store:
-            return _run_in_turn(batch, conduct, store, begin)
-
-
-def _run_in_turn(
-    batch: Batch, conduct: Conduct, store: Store, begin: Callable[[], None]
-) -> Finished:
-    began = time.monotonic()
-    remove_leftovers(batch.encodings)
-    ledger, logged = _open_ledger(batch, conduct, store)
-    dispatch = Dispatch(batch, conduct, store, ledger)
-    exporter = Exporter(batch, store, logged)
-    begin()
-
-    def out_of_time() -> bool:
-        return conduct.deadline is not None and time.time() >= conduct.deadline
-
-    dispatch.announce()
-    with deferred_signals() as signalled:
-        try:
-            if dispatch.has_work:
-                dispatch.run(lambda: signalled() or out_of_time(), exporter.write_if_cheap)
-        except InputError:  # such as a lost cluster: what was done still belongs in the log
-            exporter.write()
-            raise
-        ledger, libraries = exporter.write()
-    return Finished(
-        summary=summarise(ledger, conduct.executor.workers),
-        ran=dispatch.ran,
+    with taking_turn(batch.store, settings.deadline), open_store(batch.store, write=True) as store:
+        began = time.monotonic()
+        remove_leftovers(batch.encodings)
+        writer = LogWriter(batch, store, restore_batch(store, batch))
+        runs = _StudyRuns(batch, settings, store, writer)
+        begin()
+        with deferred_signals() as signalled:
+            try:
+                with closing(runs):
+                    stopped = dispatch(
+                        runs, settings.executor, lambda: signalled() or settings.is_late()
+                    )
+            except InputError:  # such as a lost cluster: what was done still belongs in the log
+                writer.write(writer.state())
+                raise
+            log = writer.write(state := writer.state())
+    return BatchResult(
+        summary=summarise(state, settings.executor.workers),
+        ran=runs.ran,
         seconds=time.monotonic() - began,
-        prepare_seconds=dispatch.prepare_seconds,
-        out_of_time=dispatch.has_work,
-        libraries=libraries,
-        earlier_logs=exporter.earlier_logs,
+        prepare_seconds=runs.prepare_seconds,
+        out_of_time=stopped,
+        libraries=log.info.libraries,
+        earlier_logs=writer.earlier_logs,
     )
 
 
-def check_limits(batch: Batch, conduct: Conduct) -> None:
-    limit = conduct.limits.seconds
-    for name, setup in batch.plan.setups.items():
-        if limit is not None and limit <= (setup.budget.seconds or 0):
+def preview(batch: Batch, settings: RunSettings) -> tuple[StudyState, Dropped]:
+    """Look at a batch's folder without changing it, even while another batch runs there.
+
+    Args:
+        batch: The runs, and where they are kept.
+        settings: How they would be carried out.
+
+    Returns:
+        What the batch would find were it to start now, and what its log would lose.
+    """
+    _check_limits(batch, settings.limits)
+    with open_store(batch.store) as store:
+        return _starting_state(
+            batch, settings, store, LogWriter(batch, store, restore_batch(store, batch))
+        )
+
+
+def request_of(batch: Batch, run: ResolvedRun, limits: Limits) -> SystemRun:
+    """Gather all that a worker needs to do a run.
+
+    Args:
+        batch: The run's batch.
+        run: The run.
+        limits: The user's. The default time is so loose that a busy machine does not meet it.
+
+    Returns:
+        The request for an executor.
+    """
+    task = next(task for task in batch.fetched.tasks if task.name == run.slot.task)
+    system = next(setup.system for setup in batch.setups if setup.name == run.slot.setup)
+    setup = batch.grid.setups[run.slot.setup]
+    trials, seconds = setup.budget.trials, setup.budget.seconds or 0.0
+    default = 600.0 + 60.0 * trials if trials else 120.0 + 5.0 * seconds
+    return SystemRun(
+        slot=run.slot,
+        limits=replace(limits, seconds=limits.seconds or default),
+        key=run.key,
+        system=pickle.dumps(system),
+        revision=setup.revision,
+        fingerprint=task.fingerprint,
+        task_file=task.file.absolute(),
+        cache=(batch.encodings / task.fingerprint).absolute(),
+        budget=setup.budget,
+        seed=batch.grid.search_seed(run.slot),
+        warm_start=run.warm_start,
+    )
+
+
+class _StudyRuns:
+    """A batch's `RunSource`: it takes runs from the schedule, and puts results in the store."""
+
+    def __init__(
+        self, batch: Batch, settings: RunSettings, store: Store, writer: LogWriter
+    ) -> None:
+        self.ran, self.prepare_seconds = 0, 0.0
+        self._batch, self._settings, self._store, self._writer = batch, settings, store, writer
+        state, dropped = _starting_state(batch, settings, store, writer)
+        if dropped:
+            notify(dropped.warning())
+        for setup, donors in state.donors.items():
+            if cold := [
+                task for task in batch.grid.tasks_of[setup] if donors.tasks in ([], [task])
+            ]:
+                notify(f"{setup} has no donor, and starts cold on {list_names(cold)}.")
+        if state.missing:
+            notify(forecast(state, settings.executor.workers))
+        self._schedule, self._progress = Schedule(state), Progress(state)
+        self._workers: int | None = None
+        self._repeat: int | None = None
+
+    def has_next(self, in_flight: Collection[Slot]) -> bool:
+        batch, workers = self._batch, self._settings.executor.workers
+        if workers != self._workers:  # for `status`
+            study = StoredStudy(batch.grid, workers, sorted(batch.overrides))
+            self._store.set_study(os.path.relpath(batch.log, batch.store.parent), study)
+        repeat = min((slot.repeat for slot in in_flight), default=self._repeat)
+        if self._repeat not in (None, repeat):
+            self._writer.write_if_cheap()
+        self._workers, self._repeat = workers, repeat
+        if in_flight or not workers:
+            self._progress.show(workers, self._schedule.given_up)
+        return self._schedule.has_next
+
+    def take(self) -> SystemRun | None:
+        run = self._schedule.take()
+        return run and request_of(self._batch, run, self._settings.limits)
+
+    def record(self, request: SystemRun, result: RunResult) -> None:
+        stored = self._store.add(request.key, request.slot, result)
+        self.ran += 1
+        self.prepare_seconds += result.prepare_seconds
+        self._progress.record(request.slot, stored)
+        self._schedule.record(request.slot, stored)
+
+    def close(self) -> None:
+        self._progress.close()
+
+
+def _starting_state(
+    batch: Batch, settings: RunSettings, store: Store, writer: LogWriter
+) -> tuple[StudyState, Dropped]:
+    # A failure that is to be retried is missing from the state, yet does not leave the log.
+    dropped = writer.dropped(state := writer.state())
+    return StudyState(batch.grid, store.runs(), True) if settings.retry_failed else state, dropped
+
+
+def _check_limits(batch: Batch, limits: Limits) -> None:
+    for name, setup in batch.grid.setups.items():
+        if limits.seconds is not None and limits.seconds <= (setup.budget.seconds or 0):
             raise InputError(
-                f"limits.seconds={limit:g} would end every run of {name!r} within its budget of "
-                f"{format_duration(setup.budget.seconds or 0)}; raise the limit"
+                f"limits.seconds={limits.seconds:g} would end every run of {name!r} within its "
+                f"budget of {format_duration(setup.budget.seconds or 0)}; raise the limit"
             )
-
-
-def _open_ledger(batch: Batch, conduct: Conduct, store: Store) -> tuple[Ledger, Keys]:
-    """The ledger, with what only logs had restored, and the runs of the log that is there."""
-    entries, logged = store.entries(), logged_runs(batch.log)
-    for log, runs in logs_to_restore(batch, logged, store_is_new=not store.studies()):
-        if lacking := only_in_log(runs, entries):
-            restore(store, log, lacking)
-            note(f"Restored {counted(len(lacking), 'run')} from {log}.")
-            entries = store.entries()
-    keys = keys_of(logged)
-    ledger, dropped = ledger_and_dropped(batch.plan, entries, keys, conduct.retry_failed)
-    if dropped.total:
-        note(dropped.warning())
-    for setup, donors in ledger.donors.items():
-        if cold := [task for task in batch.plan.tasks_of[setup] if donors.tasks in ([], [task])]:
-            note(f"{setup} has no other task to start from, and starts cold on {list_names(cold)}.")
-    return ledger, keys

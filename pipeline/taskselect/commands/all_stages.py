@@ -6,7 +6,7 @@ from contextlib import suppress
 from taskselect.commands import fetch, report, run, surrogates, sweep
 from taskselect.commands.shared.output import StageOutcome, finish, note
 from taskselect.commands.study.analysis import Analysis
-from taskselect.commands.study.batch import conduct_of
+from taskselect.commands.study.batch import settings_of
 from taskselect.commands.study.options import StudyOptions
 from taskselect.commands.study.study import Study
 from taskselect.evaluation.sweep.layout import lay_out
@@ -46,7 +46,7 @@ def _stages(options: Options) -> Iterator[tuple[str, Callable[[], StageOutcome]]
 def _check(study: Study, analysis: Analysis) -> None:
     """Find a slip in any stage's options now, and not after a night of runs."""
     options = study.options
-    conduct_of(options)
+    settings_of(options)
     _ = study.budget, analysis.filters
     scoring = Scoring(options.pairing or "all", options.ties, options.quality)
     design = analysis.design_for([setup.name for setup in study.setups], scoring)

@@ -1,4 +1,11 @@
-"""Do a study's missing runs, keep them in its store, and write its log."""
+"""Do a study's missing runs, keep them in its store, and write its log.
+
+Stop it in any way, and the same command goes on from there. The exit status is 1 if a run failed.
+
+Example:
+  taskselect run study=overnight dry_run=true
+  taskselect run study=overnight workers=16 stop_after=8h
+"""
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
@@ -7,14 +14,11 @@ from pathlib import Path
 from filelock import FileLock
 from hydra.core.hydra_config import HydraConfig
 
-from taskselect.batch.account import about_the_batch
-from taskselect.batch.driver import check_limits, run_batch
-from taskselect.batch.plan import donors_first
-from taskselect.batch.request import Batch, Conduct
-from taskselect.batch.summary import forecast, summarise
-from taskselect.batch.survey import preview
+from taskselect.batch import Batch, RunSettings, preview, run_batch
+from taskselect.batch.planning import donors_first
+from taskselect.batch.status import forecast, summarise
 from taskselect.commands.shared.output import StageOutcome, note, unavailable_lines
-from taskselect.commands.study.batch import batch_of, conduct_of
+from taskselect.commands.study.batch import batch_of, settings_of
 from taskselect.commands.study.options import StudyOptions
 from taskselect.commands.study.study import Study
 from taskselect.errors import FAILED
@@ -23,32 +27,41 @@ Options = StudyOptions
 
 
 def main(options: Options) -> int:
+    """Run the command.
+
+    Args:
+        options: The study, and how its runs are carried out.
+
+    Returns:
+        The exit status.
+    """
     return stage(Study(options), names_unavailable=True).show(options)
 
 
 def stage(study: Study, names_unavailable: bool = False) -> StageOutcome:
-    """`names_unavailable` is for when the fetch stage has not named those data sets."""
-    conduct = conduct_of(study.options)
+    """Do the runs, as one stage of a study.
+
+    Args:
+        study: The study.
+        names_unavailable: Whether to name the data sets that cannot be had, as `fetch` does.
+
+    Returns:
+        What to print, and the exit status.
+    """
+    settings = settings_of(study.options)
     donors_first(study.setups)  # a slip in the setups shows before any download
     batch = batch_of(study, study.fetched)
     if names_unavailable:
         for line in unavailable_lines(study.fetched.unavailable):
             note(line)
     if study.options.dry_run:
-        return _dry_run(batch, conduct)
+        return _dry_run(batch, settings)
     with _turn_at_the_cores(study.options):
-        finished = run_batch(batch, conduct, begin=study.save_config)
-    summary = finished.summary
-    payload = asdict(summary) | {
-        "ran": finished.ran,
-        "seconds": finished.seconds,
-        "prepare_seconds": finished.prepare_seconds,
-        "out_of_time": finished.out_of_time,
-        "log": batch.log,
-        "earlier_logs": list(finished.earlier_logs),
-    }
-    text = "\n".join([*about_the_batch(finished), *summary.lines(), f"The log is in {batch.log}"])
-    return StageOutcome(text, payload, status=FAILED if summary.failures else 0)
+        result = run_batch(batch, settings, begin=study.save_config)
+    payload = asdict(result.summary) | {"log": batch.log, "earlier_logs": list(result.earlier_logs)}
+    payload |= {n: getattr(result, n) for n in ("ran", "seconds", "prepare_seconds", "out_of_time")}
+    text = "\n".join([*result.lines(), f"The log is in {batch.log}"])
+    return StageOutcome(text, payload, status=FAILED if result.summary.failures else 0)
 
 
 def _turn_at_the_cores(options: StudyOptions) -> AbstractContextManager[object]:
@@ -58,10 +71,9 @@ def _turn_at_the_cores(options: StudyOptions) -> AbstractContextManager[object]:
     return FileLock(Path(HydraConfig.get().sweep.dir, "cores.lock"))
 
 
-def _dry_run(batch: Batch, conduct: Conduct) -> StageOutcome:
-    check_limits(batch, conduct)
-    (ledger, dropped), workers = preview(batch, conduct.retry_failed), conduct.executor.workers
-    text = f"{forecast(ledger, workers)} Nothing was run, because dry_run=true."
-    if dropped.total:
+def _dry_run(batch: Batch, settings: RunSettings) -> StageOutcome:
+    (state, dropped), workers = preview(batch, settings), settings.executor.workers
+    text = f"{forecast(state, workers)} Nothing was run, because dry_run=true."
+    if dropped:
         text = f"{dropped.warning()}\n{text}"
-    return StageOutcome(text, asdict(summarise(ledger, workers)) | {"ran": 0}, stop=True)
+    return StageOutcome(text, asdict(summarise(state, workers)) | {"ran": 0}, stop=True)

@@ -2,19 +2,19 @@
 
 `out=DIR` is enough: it shows what the batches there last asked for, also while one runs. With
 options that define a study, such as repeats=, it shows that study.
+
+Example:
+  taskselect status out=outputs/overnight
 """
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
-from taskselect.batch.account import last_words
-from taskselect.batch.lock import is_running
-from taskselect.batch.logged import logged_runs
-from taskselect.batch.store import StoredStudy
-from taskselect.batch.summary import Summary, summarise, summarise_log, summarise_together
-from taskselect.batch.survey import ledgers_of, preview, printed_by, stored_studies
+from taskselect.batch import preview
+from taskselect.batch.status import StudySummary, summarise, summarise_log, summarise_store
+from taskselect.batch.store import StoredStudy, is_running, open_store
 from taskselect.commands.shared.output import finish, note
-from taskselect.commands.study.batch import batch_of, study_overrides, worker_count
+from taskselect.commands.study.batch import batch_of, settings_of, study_overrides
 from taskselect.commands.study.folders import Folders
 from taskselect.commands.study.options import StudyOptions
 from taskselect.commands.study.study import Study
@@ -25,35 +25,45 @@ Options = StudyOptions
 
 
 def main(options: Options) -> int:
+    """Run the command.
+
+    Args:
+        options: The study's folder, or the study.
+
+    Returns:
+        The exit status.
+    """
     folders = Folders.of(options)
-    studies = stored_studies(folders.store)
     lines: list[str] = []
     payload: dict[str, Any] = {}
-    if asked := _of_named_study(options, folders, studies):
-        summary = asked
-    elif studies:
-        summary, parts = _of_stored(folders, studies, options.workers)
-        if len(parts) > 1:
-            lines = [f"  {log}: {part.describe()}" for log, part in parts.items()]
-            payload = {"logs": {log: asdict(part) for log, part in parts.items()}}
-    elif logged := logged_runs(folders.log):
-        summary = summarise_log(logged)
-        lines = ["Only the log is here; to count all that it lacks, give the study and its data."]
-    elif options.out is None:
-        summary = _of_options(options)
-    else:
-        raise InputError(f"no batch has run in {folders.out}; check out=, or name the study=")
+    with open_store(folders.store) as store:
+        studies = store.studies()
+        if asked := _of_named_study(options, folders, studies):
+            summary = asked
+        elif studies:
+            summary, parts = summarise_store(store, options.workers)
+            if len(parts) > 1:
+                lines = [f"  {log}: {part.describe()}" for log, part in parts.items()]
+                payload = {"logs": {log: asdict(part) for log, part in parts.items()}}
+        elif logged := summarise_log(store, folders.log):
+            summary = logged
+            lines = ["Only the log is here; to count all it lacks, give the study and its data."]
+        elif options.out is None:
+            summary = _of_options(options)
+        else:
+            raise InputError(f"no batch has run in {folders.out}; check out=, or name the study=")
+        rows = {group.run_key: store.run(group.run_key, ["details"]) for group in summary.failures}
+    printed = {key: row[0] for key, row in rows.items() if row and row[0]}
     running = is_running(folders.store)
     state = f"{'A' if running else 'No'} batch is running in {folders.out}."
-    printed = printed_by(folders.store, [failure.run_key for failure in summary.failures])
-    text = "\n".join([state, *summary.lines(), *lines, *last_words(summary, printed)])
+    text = "\n".join([state, *summary.lines(), *lines, *summary.output_lines(printed)])
     finish(options, text, {**asdict(summary), "running": running, "printed": printed, **payload})
     return 0
 
 
 def _of_named_study(
     options: Options, folders: Folders, studies: dict[str, StoredStudy]
-) -> Summary | None:
+) -> StudySummary | None:
     """None where the folder's own record is what is asked for, or is all there is to go by."""
     given = study_overrides(options)
     if given - {"study"}:
@@ -70,21 +80,10 @@ def _of_named_study(
         return None
 
 
-def _of_options(options: Options) -> Summary:
-    study = Study(options)
+def _of_options(options: Options) -> StudySummary:
+    study, settings = Study(options), replace(settings_of(options), retry_failed=False)
     fetched = study.fetch(offline=True)
-    ledger = preview(batch_of(study, fetched)).ledger
+    state, _ = preview(batch_of(study, fetched), settings)
     if fetched.unavailable:
         note(f"Not counted, as they have not been fetched: {list_names(fetched.unavailable)}")
-    return summarise(ledger, worker_count(options))
-
-
-def _of_stored(
-    folders: Folders, studies: dict[str, StoredStudy], workers: int | None
-) -> tuple[Summary, dict[str, Summary]]:
-    ledgers = list(ledgers_of(folders.store, studies))
-    parts = {
-        log: summarise(ledger, workers or study.workers)
-        for (log, study), ledger in zip(studies.items(), ledgers, strict=True)
-    }
-    return summarise_together(ledgers, list(parts.values())), parts
+    return summarise(state, settings.executor.workers)

@@ -6,12 +6,10 @@ from pathlib import Path
 
 from joblib import cpu_count
 
-from taskselect.batch.durations import parse_duration
-from taskselect.batch.executors.base import Executor
-from taskselect.batch.executors.local import LocalExecutor
-from taskselect.batch.limits import Limits
-from taskselect.batch.overwriting import EARLIER_LOGS
-from taskselect.batch.request import Batch, Conduct
+from taskselect.batch import Batch, RunSettings
+from taskselect.batch.execution import Executor, Limits, LocalExecutor
+from taskselect.batch.status import parse_duration
+from taskselect.batch.store import EARLIER_LOGS
 from taskselect.commands.study.batch_options import BatchOptions
 from taskselect.commands.study.folders import Folders
 from taskselect.commands.study.options import AnalysisOptions, StudyOptions
@@ -26,6 +24,15 @@ _NOT_OF_RUNS = {"out", "name", "json", "hydra"} | {
 
 
 def batch_of(study: Study, fetched: Fetched) -> Batch:
+    """Gather a study's runs and folders.
+
+    Args:
+        study: The study.
+        fetched: Its tasks.
+
+    Returns:
+        What `run_batch` takes.
+    """
     options, folders = study.options, study.folders
     return Batch(
         fetched,
@@ -41,20 +48,35 @@ def batch_of(study: Study, fetched: Fetched) -> Batch:
     )
 
 
-def conduct_of(options: StudyOptions) -> Conduct:
+def settings_of(options: StudyOptions) -> RunSettings:
+    """Check the options that say how runs are carried out.
+
+    Args:
+        options: The command's.
+
+    Returns:
+        The executor, not yet started, with the limits and the deadline.
+    """
     deadline = None
     if options.stop_after is not None:
         deadline = options.invocation.started + parse_duration(options.stop_after, "stop_after")
     limits = Limits(**asdict(options.limits))
-    return Conduct(_executor(options), limits, deadline, options.retry_failed)
+    return RunSettings(_executor(options), limits, deadline, options.retry_failed)
 
 
 def study_overrides(options: StudyOptions) -> set[str]:
-    """The options on the command line that may change which runs a study has."""
+    """Find what on the command line may change which runs a study has.
+
+    Args:
+        options: The command's.
+
+    Returns:
+        The names of those options.
+    """
     return options.invocation.given_roots - _NOT_OF_RUNS
 
 
-def worker_count(options: BatchOptions) -> int:
+def _worker_count(options: BatchOptions) -> int:
     if options.workers is None:
         return cpu_count()
     if not 1 <= options.workers <= _MOST_WORKERS:
@@ -69,7 +91,7 @@ def _other_logs(folders: Folders) -> list[Path]:
 
 
 def _executor(options: BatchOptions) -> Executor:
-    workers = worker_count(options)
+    workers = _worker_count(options)
     name, address = options.executor.name, options.executor.address
     if name == "local":
         if address is not None:
@@ -79,6 +101,6 @@ def _executor(options: BatchOptions) -> Executor:
         raise unknown_name("executor", name, ["local", "dask"])
     if find_spec("distributed") is None:
         raise InputError("executor=dask needs Dask; in taskselect's clone, pip install '.[dask]'")
-    from taskselect.batch.executors.dask import DaskExecutor
+    from taskselect.batch.execution.dask import DaskExecutor
 
     return DaskExecutor(workers, address)

@@ -1,28 +1,44 @@
-"""The options that say how a study's runs are carried out. None of them changes a result."""
+"""The options that say how runs are carried out. None of them changes a result."""
 
 from dataclasses import dataclass, field
 
-from taskselect.batch.limits import Limits
+from taskselect.commands.shared.options import option
 
 
 @dataclass
 class LimitOptions:
-    seconds: float | None = None  # wall-clock time of one run's search; by default from its budget
-    prepare_seconds: float = Limits.prepare_seconds  # of loading a task, and again of encoding it
-    memory_gb: float | None = None  # of one run; by default half of the machine's
+    """The fields of `Limits`."""
+
+    seconds: float | None = option(
+        None,
+        "the wall-clock time at which a run's search fails; by default 120 and five times the"
+        " budget's seconds, or 600 and 60 for each of its trials",
+    )
+    prepare_seconds: float = option(3600.0, "the same for loading a task, and for encoding it")
+    memory_gb: float | None = option(
+        None, "the memory at which a run fails, with its children; by default half of the machine's"
+    )
 
 
 @dataclass
 class ExecutorOptions:
-    name: str = "local"
-    address: str | None = None  # of a running Dask scheduler; without one, a cluster on loopback
+    """The content of a file in `conf/executor`."""
+
+    name: str = option("local", "set by executor=", ["local", "dask"])
+    address: str | None = option(
+        None, "of a Dask scheduler, as in tcp://host:8786; by default a cluster starts on loopback"
+    )
 
 
 @dataclass
 class BatchOptions:
-    workers: int | None = None  # runs at once; by default one a core
-    stop_after: str | None = None  # such as 8h, 90m or 1h30m
-    dry_run: bool = False  # say what is missing, and run nothing
-    retry_failed: bool = False  # run the failed runs again
+    """Of the commands that do runs."""
+
+    workers: int | None = option(None, "runs at once, each on one thread; by default one a core")
+    stop_after: str | None = option(None, "a time such as 8h or 1h30m; the same command resumes")
+    dry_run: bool = option(False, "say which runs are to be done, and do none")
+    retry_failed: bool = option(False, "do the failed runs again, as after raising a limit")
     limits: LimitOptions = field(default_factory=LimitOptions)
-    executor: ExecutorOptions = field(default_factory=ExecutorOptions)
+    executor: ExecutorOptions = option(  # noqa: RUF009
+        ExecutorOptions(), "where runs are done", group="executor"
+    )

@@ -8,7 +8,7 @@ from typing import Any
 from omegaconf import MISSING, OmegaConf
 
 from taskselect.automl.system import Budget, System
-from taskselect.batch.setup import Setup, WarmStart
+from taskselect.batch import Setup, WarmStart
 from taskselect.commands.shared.catalog import as_input_errors, build, definitions
 from taskselect.commands.study.folders import Folders, save_config
 from taskselect.commands.study.options import StudyOptions

@@ -1,0 +1,138 @@
+"""The loop that hands runs to an executor, tries again where that may help, and heeds signals."""
+
+import signal
+import threading
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Protocol
+
+from taskselect.batch.execution.executors import Executor
+from taskselect.batch.execution.request import RunRequest
+from taskselect.batch.runs import RunResult, RunStatus, Slot, notify
+
+_POLL_SECONDS = 0.2
+_PAUSE_SECONDS = 1.0
+
+
+class RunSource(Protocol):
+    """What gives `dispatch` its runs, and keeps their results."""
+
+    def has_next(self, in_flight: Collection[Slot]) -> bool:
+        """Look ahead. It is called at least five times a second.
+
+        Args:
+            in_flight: The runs that have been taken and have not ended.
+
+        Returns:
+            Whether `take` may have a run now.
+        """
+
+    def take(self) -> RunRequest | None:
+        """Return the next run, if one can start now."""
+
+    def record(self, request: Any, result: RunResult) -> None:
+        """Keep a result.
+
+        Args:
+            request: From `take`.
+            result: That of its last try.
+        """
+
+
+def dispatch(source: RunSource, executor: Executor, must_stop: Callable[[], bool]) -> bool:
+    """Do runs until none is left. One that crashes or meets an outside fault has three tries.
+
+    Args:
+        source: Gives the runs and keeps their results.
+        executor: Does them. It is started here, and only if there is a run.
+        must_stop: Whether to end early. Runs in flight then are dropped.
+
+    Returns:
+        Whether it ended early.
+    """
+    if not source.has_next(()):
+        return False
+    with executor.running():
+        if not executor.workers:
+            notify("Waiting for a worker to join the cluster.")
+        tries = _Tries(source, executor)
+        while not must_stop():
+            while executor.has_room() and (request := source.take()):
+                tries.start(request)
+            if not source.has_next(tries.in_flight) and not tries.in_flight:
+                return False
+            tries.collect(_POLL_SECONDS)
+        while tries.collect(0):
+            pass
+        return bool(tries.in_flight) or source.has_next(())
+
+
+class _Tries:
+    def __init__(self, source: RunSource, executor: Executor) -> None:
+        self.in_flight: dict[Slot, Counter[RunStatus]] = {}  # each with how its tries have ended
+        self._source, self._executor = source, executor
+        self._lasting_faults: set[tuple[str, str]] = set()  # by task and setup
+        self._reported: set[tuple[str, RunStatus]] = set()
+
+    def start(self, request: RunRequest) -> None:
+        self.in_flight[request.slot] = Counter()
+        self._executor.submit(request)
+
+    def collect(self, seconds: float) -> bool:
+        if (ended := self._executor.collect(seconds)) is None:
+            return False
+        request, result = ended
+        slot, status, endings = request.slot, result.status, self.in_flight[request.slot]
+        endings[status] += 1
+        if endings[status] < status.tries:
+            faults = 0 if slot[:2] in self._lasting_faults else endings[RunStatus.OUTSIDE]
+            self._executor.submit(replace(request, pause=_PAUSE_SECONDS * faults))
+            return True
+        del self.in_flight[slot]
+        if status == RunStatus.OUTSIDE:
+            self._lasting_faults.add(slot[:2])
+        if status != RunStatus.OK and (slot.setup, status) not in self._reported:
+            self._reported.add((slot.setup, status))  # the summary counts the rest
+            notify(f"{slot.setup} on {slot.task}, repeat {slot.repeat}: {status}: {result.error}")
+        self._source.record(request, result)
+        return True
+
+
+@contextmanager
+def deferred_signals() -> Iterator[Callable[[], bool]]:
+    """Put off Ctrl-C, SIGTERM and a hang-up until the block ends. A second one acts at once.
+
+    Yields:
+        A test of whether one has come.
+
+    Example:
+        >>> with deferred_signals() as signalled:
+        ...     signalled()
+        False
+    """
+    caught: list[int] = []
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    handlers = {
+        number: handler
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+        if in_main_thread and (handler := signal.getsignal(number)) not in (signal.SIG_IGN, None)
+    }
+
+    def restore() -> None:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+    def catch(number: int, _frame: object) -> None:
+        caught.append(number)
+        restore()
+
+    for number in handlers:
+        signal.signal(number, catch)
+    try:
+        yield lambda: bool(caught)
+    finally:
+        restore()
+    if caught:
+        signal.raise_signal(caught[0])

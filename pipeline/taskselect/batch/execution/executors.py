@@ -1,0 +1,206 @@
+"""Where runs are done: the `Executor` interface, a worker's handle, and this machine's executor."""
+
+import os
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from queue import Empty, SimpleQueue
+from threading import Event
+
+from joblib import Parallel, delayed
+
+from taskselect.batch.execution.request import RunRequest
+from taskselect.batch.execution.supervisor import kill_group
+from taskselect.batch.runs import RunResult, RunStatus
+from taskselect.errors import describe_exit
+
+_THREADED = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON")
+_ONE_THREAD = dict.fromkeys([f"{library}_NUM_THREADS" for library in _THREADED], "1")
+_ONE_THREAD |= {"VECLIB_MAXIMUM_THREADS": "1", "POLARS_MAX_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"}
+# Not PYTHONPATH, which would also reach the programs that a system starts.
+_MAIN = """import sys; sys.path[:] = sys.argv[2:]
+from taskselect.batch.execution.supervisor import serve; serve(int(sys.argv[1]))"""
+_POLL_SECONDS = 0.1
+_EXIT_SECONDS = 5.0
+
+
+class Executor(ABC):
+    """A place that does runs, used from one thread.
+
+    Inside `running`, `dispatch` calls `submit` while `has_room`, and then `collect`. Every request
+    comes back once, even if its worker dies.
+
+    Attributes:
+        workers: How many runs can be done at once, as far as is known now.
+    """
+
+    workers: int
+
+    @abstractmethod
+    def running(self) -> AbstractContextManager[None]:
+        """Return a context that starts the workers, and ends them with any run in flight."""
+
+    @abstractmethod
+    def has_room(self) -> bool:
+        """Return whether a run submitted now would start at once."""
+
+    @abstractmethod
+    def submit(self, request: RunRequest) -> None:
+        """Start a run, without waiting for it.
+
+        Args:
+            request: The run.
+        """
+
+    @abstractmethod
+    def collect(self, seconds: float) -> tuple[RunRequest, RunResult] | None:
+        """Wait for a run to end.
+
+        Args:
+            seconds: How long.
+
+        Returns:
+            The next run to end with its result, if one does within the time.
+        """
+
+
+class Worker:
+    """A process that does one run at a time. It starts on demand, and ends when this one does.
+
+    It is a plain subprocess, because `multiprocessing` can start none inside Dask's workers.
+    """
+
+    def __init__(self) -> None:
+        self._started: tuple[subprocess.Popen[bytes], Connection] | None = None
+
+    @property
+    def is_alive(self) -> bool:
+        """Whether its process is running."""
+        return self._started is not None and self._started[0].poll() is None
+
+    def run(self, request: RunRequest, cancelled: Callable[[], bool]) -> RunResult | None:
+        """Do a run, and wait for it.
+
+        Args:
+            request: The run.
+            cancelled: Asked ten times a second whether to end it.
+
+        Returns:
+            Its result, or None if it was cancelled.
+        """
+        try:
+            _, connection = self._started if self._started and self.is_alive else self._start()
+        except OSError as error:
+            return RunResult(RunStatus.OUTSIDE, error=f"cannot start a worker: {error.strerror}")
+        group = None
+        try:
+            connection.send(request)
+            while not cancelled():
+                if connection.poll(_POLL_SECONDS):
+                    if isinstance(message := connection.recv(), RunResult):
+                        return message
+                    group = message
+        except (EOFError, OSError):
+            if group is not None:
+                kill_group(group)
+            status = RunStatus.OUTSIDE if group is None else RunStatus.CRASHED
+            return RunResult(status, error=f"its worker {describe_exit(self.close())}")
+        self.close()
+        return None
+
+    def close(self) -> int:
+        """End the process, with any run in it, and return its exit code."""
+        if self._started is None:
+            return 0
+        (process, connection), self._started = self._started, None
+        connection.close()
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            return process.wait(_EXIT_SECONDS)
+        process.kill()
+        return process.wait()
+
+    def _start(self) -> tuple[subprocess.Popen[bytes], Connection]:
+        self.close()
+        ours, theirs = Pipe()
+        with theirs:
+            process = subprocess.Popen(
+                [sys.executable, "-c", _MAIN, str(theirs.fileno()), *sys.path],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | _ONE_THREAD | {"PYTHONHASHSEED": "0"},
+                start_new_session=True,  # so it outlives a killed driver long enough to clean up
+            )
+        self._started = process, ours
+        return self._started
+
+
+class LocalExecutor(Executor):
+    """Runs on this machine. Each of joblib's threads waits on one `Worker`.
+
+    joblib's own processes would not do: one that dies aborts the whole call, none can be held to
+    a limit, and they outlive a killed driver.
+
+    Args:
+        workers: How many runs to do at once.
+
+    Example:
+        >>> executor = LocalExecutor(workers=2)
+        >>> with executor.running():
+        ...     executor.has_room(), executor.collect(0)
+        (True, None)
+    """
+
+    def __init__(self, workers: int) -> None:
+        self.workers = workers
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Start the threads; see `Executor`."""
+        self._in_flight, stopping = 0, Event()
+        self._requests: SimpleQueue[RunRequest | None] = SimpleQueue()
+        self._ended: SimpleQueue[tuple[RunRequest, RunResult] | Exception] = SimpleQueue()
+        # With n_jobs=1, joblib would call the function in this thread.
+        parallel = Parallel(max(self.workers, 2), "threading", return_as="generator", batch_size=1)
+        threads = parallel(delayed(self._work)(stopping) for _ in range(self.workers))
+        try:
+            yield
+        finally:
+            stopping.set()
+            for _ in range(self.workers):
+                self._requests.put(None)
+            list(threads)
+
+    def has_room(self) -> bool:
+        """Return whether a worker is idle."""
+        return self._in_flight < self.workers
+
+    def submit(self, request: RunRequest) -> None:
+        """Hand a run to the next idle worker; see `Executor`."""
+        self._in_flight += 1
+        self._requests.put(request)
+
+    def collect(self, seconds: float) -> tuple[RunRequest, RunResult] | None:
+        """Wait for a run to end; see `Executor`."""
+        try:
+            ended = self._ended.get(timeout=seconds)
+        except Empty:
+            return None
+        if isinstance(ended, Exception):
+            raise ended
+        self._in_flight -= 1
+        return ended
+
+    def _work(self, stopping: Event) -> None:
+        try:
+            with closing(Worker()) as worker:
+                while (request := self._requests.get()) and not stopping.is_set():
+                    if result := worker.run(request, stopping.is_set):
+                        self._ended.put((request, result))
+        except Exception as error:
+            self._ended.put(error)  # or the driver would wait for this run for ever

@@ -1,0 +1,102 @@
+"""What a worker is asked to do, and the limits that it enforces."""
+
+import errno
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from subprocess import CalledProcessError
+
+from taskselect.batch.runs import RunResult, RunStatus, Slot
+from taskselect.errors import InputError
+
+_DISK_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS, errno.ESTALE}
+_SIGNALS_IN_A_SHELL = range(129, 160)  # exit statuses: 128 and the signal's number
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Hard limits of one run. Times are on the wall clock, so that they end a run that sleeps.
+
+    Args:
+        seconds: Of the search; by default, a generous multiple of its budget.
+        prepare_seconds: Of loading the task, and again of preparing it.
+        memory_gb: Resident memory, with child processes; by default half of the machine's.
+
+    Example:
+        >>> Limits(memory_gb=8).prepare_seconds
+        3600.0
+    """
+
+    seconds: float | None = None
+    prepare_seconds: float = 3600.0
+    memory_gb: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"limits.{name} is {value}; give a positive, finite number")
+
+
+class Phase(StrEnum):
+    """The parts of a run, each with a time limit of its own."""
+
+    LOAD = "load"
+    PREPARE = "prepare"
+    SEARCH = "search"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRequest(ABC):
+    """All that a worker needs to do one run. It is pickled on its way there.
+
+    The worker calls `load`, forks, and calls `perform` in the child.
+
+    Args:
+        slot: The run's place.
+        limits: What ends it from outside.
+        pause: Seconds to wait first, so that a passing fault can pass.
+    """
+
+    slot: Slot
+    limits: Limits = field(default_factory=Limits)
+    pause: float = 0.0
+
+    def load(self) -> None:  # noqa: B027
+        """Import in the worker what later runs can share. An error here is no setup's fault."""
+
+    @abstractmethod
+    def perform(self, enter: Callable[[Phase], None]) -> RunResult:
+        """Do the run.
+
+        Args:
+            enter: To be called at the start of each phase after `Phase.LOAD`.
+
+        Returns:
+            How the run ended, also if it failed.
+        """
+
+
+def failure_status(error: BaseException, phase: Phase) -> RunStatus:
+    """Decide whose fault an error is.
+
+    Args:
+        error: What the run raised.
+        phase: When.
+
+    Returns:
+        The run's status.
+    """
+    chain = [error]
+    while (inner := chain[-1].__cause__ or chain[-1].__context__) and inner not in chain:
+        chain.append(inner)
+    on_disk = any(isinstance(link, OSError) and link.errno in _DISK_FAULTS for link in chain)
+    if phase == Phase.LOAD or on_disk:
+        return RunStatus.OUTSIDE
+    if phase == Phase.PREPARE and isinstance(error, InputError | ImportError | OSError):
+        return RunStatus.OUTSIDE  # something that the system needs is not on this machine
+    codes = [e.returncode for e in (error, error.__cause__) if isinstance(e, CalledProcessError)]
+    if any(code < 0 or code in _SIGNALS_IN_A_SHELL for code in codes):
+        return RunStatus.CRASHED
+    return RunStatus.OUT_OF_MEMORY if isinstance(error, MemoryError) else RunStatus.ERROR

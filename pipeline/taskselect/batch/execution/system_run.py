@@ -1,0 +1,154 @@
+"""A run of a study: load the task, call the system, and score what it returns."""
+
+import gc
+import math
+import pickle
+import random
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from subprocess import CalledProcessError
+from typing import Any
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+
+from taskselect.automl import Budget, Params, Problem, Result, System, Trial
+from taskselect.automl.metrics import auc
+from taskselect.batch.execution.request import Phase, RunRequest, failure_status
+from taskselect.batch.planning.revision import code_revision, files_revision
+from taskselect.batch.runs import RunResult, RunStatus, one_line
+from taskselect.data import Split, read_split
+from taskselect.errors import InputError
+from taskselect.logs import normal_name
+
+
+@dataclass(frozen=True, kw_only=True)
+class SystemRun(RunRequest):
+    """One search by a system on a task.
+
+    Args:
+        key: The run's key.
+        system: Pickled, so that only the process that runs it imports its module.
+        revision: The driver's, which the worker's copy of the system must have too.
+        fingerprint: Of the task.
+        task_file: Its rows.
+        cache: The folder for its encodings.
+        budget: Of the search.
+        seed: Of the search.
+        warm_start: The configurations to try first.
+        import_paths: Where the driver looks for modules.
+    """
+
+    key: str
+    system: bytes
+    revision: str
+    fingerprint: str
+    task_file: Path
+    cache: Path
+    budget: Budget
+    seed: int
+    warm_start: list[Params]
+    import_paths: list[str] = field(
+        default_factory=lambda: [str(Path(path).absolute()) for path in sys.path]
+    )
+
+    def load(self) -> None:
+        """Import the system, and check that it is the driver's."""
+        sys.path.extend(path for path in self.import_paths if path not in sys.path)
+        system, revision = _load(self.system)
+        if revision + files_revision(system) != self.revision:
+            raise InputError("its copy of the system is not the one that the batch began with")
+
+    def perform(self, enter: Callable[[Phase], None]) -> RunResult:
+        """Prepare the task outside the budget, and search inside it; see `RunRequest`."""
+        phase, began = Phase.LOAD, None
+        try:
+            system, split = pickle.loads(self.system), read_split(self.task_file)
+            self.cache.mkdir(parents=True, exist_ok=True)
+            problem = Problem(
+                split.train, split.validation, split.test.features, self.cache, self.warm_start
+            )
+            enter(phase := Phase.PREPARE)
+            system.prepare(problem)
+            enter(phase := Phase.SEARCH)
+            # A system that draws from the global generators is then repeatable too.
+            random.seed(self.seed)
+            np.random.seed(self.seed)  # noqa: NPY002
+            began = self.budget.now()
+            result = system.search(problem, self.budget, self.seed)
+            return _scored(result, split, self.budget.now() - began)
+        except BaseException as error:
+            if not isinstance(error.__cause__, CalledProcessError):  # or it buries a program's own
+                traceback.print_exc()
+            seconds = None if began is None else self.budget.now() - began
+            return RunResult(failure_status(error, phase), seconds=seconds, error=one_line(error))
+
+
+@cache
+def _load(pickled: bytes) -> tuple[System, str]:
+    system = pickle.loads(pickled)
+    pa.table({"column": [0]}).to_pandas(use_threads=False)  # or each run imports what this needs
+    gc.freeze()  # or a fork's first collection copies every page of the imported modules
+    return system, code_revision(system)
+
+
+def _scored(result: Result, split: Split, seconds: float) -> RunResult:
+    if not isinstance(result, Result):
+        raise TypeError(f"search() returned {type(result).__name__}, not a Result")
+    trials = [_plain_trial(trial) for trial in result.trials]
+    scored = [trial for trial in trials if trial.quality is not None and trial.state != "failed"]
+    best = max(scored, key=lambda trial: trial.quality or 0.0, default=None)
+    return RunResult(
+        RunStatus.OK,
+        quality=_auc(result.validation, split.validation.labels, "validation"),
+        test_quality=_auc(result.test, split.test.labels, "test"),
+        family=None if result.family is None else str(result.family),
+        best_params=best.params if best else None,
+        trials=trials,
+        seconds=seconds,
+    )
+
+
+def _auc(scores: ArrayLike, labels: NDArray[np.int8], part: str) -> float:
+    values = np.asarray(scores, dtype=float)
+    if values.shape not in (labels.shape, (*labels.shape, 1)):
+        raise ValueError(f"the {part} scores have shape {values.shape}, not {labels.shape}")
+    if np.isnan(values).any():
+        raise ValueError(f"some {part} scores are NaN")
+    return auc(labels, values.ravel())
+
+
+def _plain_trial(trial: Trial) -> Trial:
+    """The trial in JSON's own types, as the store will give it back."""
+    params = {
+        normal_name(str(name)): _plain(value)
+        for name, value in trial.params.items()
+        if value is not None
+    }
+    costs = {name: _finite(getattr(trial, name)) for name in ("fidelity", "seconds", "elapsed")}
+    if costs["fidelity"] is None:
+        raise ValueError(f"a trial's fidelity is {trial.fidelity}; give a share of full training")
+    for name, cost in costs.items():
+        if cost is not None and cost < 0:
+            raise ValueError(f"a trial's {name} is {cost}, below zero")
+    fields = {"params": params, "quality": _finite(trial.quality), "state": trial.state}
+    return msgspec.convert(fields | costs, Trial)
+
+
+def _plain(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if type(value) is int and abs(value) > sys.float_info.max:  # a log keeps numbers as floats
+        return str(value)
+    return value if type(value) in (str, int, bool) else str(value)
+
+
+def _finite(number: float | None) -> Any:
+    return float(number) if number is not None and math.isfinite(number) else None

@@ -1,1 +1,0 @@
-"""Where a batch's runs are done: on this machine, or on a Dask cluster."""

@@ -1,0 +1,44 @@
+"""What a batch is asked to do."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from taskselect.automl import Budget
+from taskselect.batch.planning.grid import RunGrid, Setup, make_grid
+from taskselect.data import Fetched
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A study's runs, and where they are kept.
+
+    Args:
+        fetched: The tasks, and the data sets that could not be had.
+        setups: What is run on each task.
+        budget: Of a run whose setup has a budget factor of 1.
+        repeats: Of each setup on each task.
+        seed: The study's.
+        store: The store's file.
+        encodings: A folder in which each task gets one for its encoded features.
+        log: The folder of the log to write.
+        overrides: The names of the options that were given to define the study, for `status`.
+        other_logs: Those of the same folder, such as other jobs'. A new store takes their runs.
+    """
+
+    fetched: Fetched
+    setups: Sequence[Setup]
+    budget: Budget
+    repeats: int
+    seed: int
+    store: Path
+    encodings: Path
+    log: Path
+    overrides: Collection[str] = ()
+    other_logs: Sequence[Path] = ()
+
+    @cached_property
+    def grid(self) -> RunGrid:
+        """The runs that it asks for."""
+        return make_grid(self.fetched.tasks, self.setups, self.budget, self.repeats, self.seed)

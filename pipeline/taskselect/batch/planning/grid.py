@@ -1,0 +1,233 @@
+"""A study's setups, and the grid of runs that it asks for, as plain data for the store."""
+
+import json
+import pickle
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from taskselect.automl import Budget, Params, System
+from taskselect.batch.planning.revision import code_revision, digest, files_revision
+from taskselect.batch.runs import Slot
+from taskselect.data import Task
+from taskselect.errors import InputError, list_names
+
+_MOST_RUNS = 2_000_000
+
+
+@dataclass  # not frozen, since OmegaConf could not fill it in
+class WarmStart:
+    """Start from the best configurations of another setup's runs on other tasks.
+
+    Args:
+        setup: Whose runs give the configurations.
+        group: The group of tasks that donors come from; None is any.
+        nearest: Whether to prefer the donors that are nearest by descriptors.
+        count: The most configurations to hand over.
+
+    Example:
+        >>> WarmStart(group="openml").setup
+        'baseline'
+    """
+
+    setup: str = "baseline"
+    group: str | None = None
+    nearest: bool = False
+    count: int = 5
+
+
+@dataclass(frozen=True)
+class Setup:
+    """An AutoML system with its options, its share of the budget and its warm start.
+
+    Args:
+        name: Its name in the log.
+        system: What does the search.
+        definition: The resolved config that built `system`.
+        budget_factor: Its budget, as a multiple of the study's.
+        warm_start: Where its first configurations come from.
+        text_only: Whether it has runs only on tasks with a text column.
+    """
+
+    name: str
+    system: System
+    definition: dict[str, Any]
+    budget_factor: float = 1.0
+    warm_start: WarmStart | None = None
+    text_only: bool = False
+
+
+@dataclass(frozen=True)
+class GridTask:
+    """What a grid keeps of a task."""
+
+    group: str
+    fingerprint: str
+    descriptors: dict[str, float]
+
+
+@dataclass(frozen=True)
+class GridSetup:
+    """What a grid keeps of a setup. `definition` and `revision` are digests."""
+
+    definition: str
+    revision: str
+    budget: Budget
+    warm_start: WarmStart | None = None
+    text_only: bool = False
+
+
+@dataclass(frozen=True)
+class RunGrid:
+    """Tasks by setups by repeats, with the seed and the key of each run.
+
+    Args:
+        tasks: By name, in sorted order.
+        setups: By name. A setup comes after the one that it starts from.
+        repeats: Of each setup on each task.
+        seed: The study's.
+
+    Example:
+        >>> setup = GridSetup("", "", Budget(trials=5))
+        >>> grid = RunGrid({"iris": GridTask("", "", {})}, {"baseline": setup}, 2, seed=0)
+        >>> [slot.repeat for slot in grid.slots()]
+        [0, 1]
+    """
+
+    tasks: dict[str, GridTask]
+    setups: dict[str, GridSetup]
+    repeats: int
+    seed: int
+
+    def __post_init__(self) -> None:
+        if (size := len(self.tasks) * len(self.setups) * self.repeats) > _MOST_RUNS:
+            raise InputError(
+                f"the study has {size:,} runs and the limit is {_MOST_RUNS:,}; lower repeats="
+            )
+
+    @cached_property
+    def tasks_of(self) -> dict[str, list[str]]:
+        """The tasks on which each setup has runs."""
+        return {
+            name: [task for task in self.tasks if _suits(setup, self.tasks[task])]
+            for name, setup in self.setups.items()
+        }
+
+    def slots(self) -> Iterator[Slot]:
+        """Yield repeat by repeat, so that any start of the sequence is close to a smaller study."""
+        for repeat in range(self.repeats):
+            for setup, tasks in self.tasks_of.items():
+                for task in tasks:
+                    yield Slot(task, setup, repeat)
+
+    def search_seed(self, slot: Slot) -> int:
+        """Derive a run's seed.
+
+        Args:
+            slot: The run's place.
+
+        Returns:
+            A number below 2**31, which every library accepts, independent between slots.
+        """
+        return int(_digest_of([self.seed, *slot])[:8], 16) >> 1
+
+    def run_key(self, slot: Slot, warm_start: Sequence[Params]) -> str:
+        """Hash all that decides a run's result. A change here makes every store stale.
+
+        Args:
+            slot: The run's place.
+            warm_start: The configurations that it starts from.
+
+        Returns:
+            The key under which the store keeps the run.
+        """
+        setup, fingerprint = self.setups[slot.setup], self.tasks[slot.task].fingerprint
+        seconds = None if setup.budget.seconds is None else float(setup.budget.seconds)
+        budget = [setup.budget.trials, seconds, setup.budget.clock]
+        system = [setup.definition, setup.revision]
+        return _digest_of([self.seed, *slot, fingerprint, *system, *budget, warm_start])
+
+
+def make_grid(
+    tasks: Sequence[Task], setups: Sequence[Setup], budget: Budget, repeats: int, seed: int
+) -> RunGrid:
+    """Reduce a study to plain data.
+
+    Args:
+        tasks: The study's tasks, in any order.
+        setups: Its setups.
+        budget: Of a run whose setup has a budget factor of 1.
+        repeats: Of each setup on each task.
+        seed: The study's.
+
+    Returns:
+        The study's grid.
+    """
+    grid_tasks = {task.name: _grid_task(task) for task in sorted(tasks, key=lambda task: task.name)}
+    grid_setups = {setup.name: _grid_setup(setup, budget) for setup in donors_first(setups)}
+    return RunGrid(grid_tasks, grid_setups, repeats, seed)
+
+
+def donors_first(setups: Sequence[Setup]) -> list[Setup]:
+    """Check the setups' warm starts.
+
+    Args:
+        setups: A study's setups.
+
+    Returns:
+        The same setups, each after the one that it starts from.
+    """
+    by_name = {setup.name: setup for setup in setups}
+    order = TopologicalSorter[str](dict.fromkeys(by_name, ()))
+    for setup in setups:
+        if (start := setup.warm_start) is None:
+            continue
+        if start.setup not in by_name:
+            raise InputError(
+                f"the setup {setup.name!r} starts from the runs of {start.setup!r}; "
+                "add that one to setups=[...]"
+            )
+        if start.count < 1:
+            raise InputError(f"warm_start.count of {setup.name!r} is {start.count}; give 1 or more")
+        order.add(setup.name, start.setup)
+    try:
+        return [by_name[name] for name in order.static_order()]
+    except CycleError as error:
+        names = list_names(error.args[1][1:])
+        raise InputError(
+            f"the warm starts of {names} go in a circle; start from a setup that has none"
+        ) from error
+
+
+def _suits(setup: GridSetup, task: GridTask) -> bool:
+    return not setup.text_only or task.descriptors.get("text_fraction", 0.0) > 0
+
+
+def _grid_task(task: Task) -> GridTask:
+    known = {name: float(value) for name, value in task.descriptors.items() if value == value}
+    return GridTask(task.group, task.fingerprint, known)
+
+
+def _grid_setup(setup: Setup, budget: Budget) -> GridSetup:
+    try:
+        revision = code_revision(setup.system) + files_revision(setup.system)
+    except (pickle.PicklingError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"the system of the setup {setup.name!r} does not pickle ({error}); "
+            "keep only its options in it, and build the rest in search()"
+        ) from error
+    except OSError as error:
+        raise InputError(
+            f"the setup {setup.name!r} needs the file {error.filename} ({error.strerror}); "
+            "check its path"
+        ) from error
+    start = setup.warm_start and asdict(setup.warm_start)
+    definition = _digest_of([setup.definition, start])
+    own_budget = budget.times(setup.budget_factor)
+    return GridSetup(definition, revision, own_budget, setup.warm_start, setup.text_only)
+
+
+def _digest_of(value: Any) -> str:
+    return digest(json.dumps(value, sort_keys=True, default=str).encode())

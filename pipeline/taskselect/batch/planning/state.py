@@ -1,0 +1,160 @@
+"""A grid held against the store: which of its runs are there, and which are missing.
+
+A warm start is part of a run's key, so a run is known only once its donors have ended.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from taskselect.automl import Params
+from taskselect.batch.planning.grid import RunGrid, WarmStart
+from taskselect.batch.planning.revision import digest
+from taskselect.batch.runs import RunStatus, Slot, StoredRun
+
+
+@dataclass(frozen=True)
+class ResolvedRun:
+    """A slot whose warm start is known, and so its key."""
+
+    slot: Slot
+    key: str
+    warm_start: list[Params]
+
+
+class StudyState:
+    """The result, if any, of each run of a grid.
+
+    Args:
+        grid: The runs that the study asks for.
+        stored: The store's runs, by key.
+        retry_failed: Whether failed runs count as missing.
+
+    Attributes:
+        settled: The runs that finished, or failed by their setup's fault.
+        missing: The other slots, in order, each with any earlier failure.
+        donors: Of each setup that has a warm start.
+    """
+
+    def __init__(
+        self, grid: RunGrid, stored: Mapping[str, StoredRun], retry_failed: bool = False
+    ) -> None:
+        self.grid, self._stored, self._retry_failed = grid, stored, retry_failed
+        self.settled: dict[Slot, StoredRun] = {}
+        self.missing: dict[Slot, StoredRun | None] = {}
+        self.donors = {
+            name: Donors(grid, setup.warm_start)
+            for name, setup in grid.setups.items()
+            if setup.warm_start
+        }
+        for slot in grid.slots():
+            if isinstance(run := self.resolve(slot), Slot):
+                self.missing[slot] = None
+            elif result := self.reusable(run):
+                self.settled[slot] = result
+            else:
+                self.missing[slot] = stored.get(run.key)
+
+    def resolve(self, slot: Slot) -> ResolvedRun | Slot:
+        """Work out a run's warm start and key.
+
+        Args:
+            slot: The run's place.
+
+        Returns:
+            The run, or else the missing donor that it has to wait for.
+        """
+        warm_start: list[Params] = []
+        if donors := self.donors.get(slot.setup):
+            for donor in donors.of(slot):
+                if donor not in self.settled:
+                    return donor
+                best = json.loads(self.settled[donor].best_params or "null")
+                if best and best not in warm_start:
+                    warm_start.append(best)
+                if len(warm_start) == donors.warm_start.count:
+                    break
+        return ResolvedRun(slot, self.grid.run_key(slot, warm_start), warm_start)
+
+    def reusable(self, run: ResolvedRun) -> StoredRun | None:
+        """Look a run up in the store.
+
+        Args:
+            run: A run of the grid.
+
+        Returns:
+            The result that makes doing it needless, if there is one.
+        """
+        result = self._stored.get(run.key)
+        if result is None or result.status == RunStatus.OUTSIDE:
+            return None
+        return None if self._retry_failed and result.status.is_setup_failure else result
+
+    def record(self, slot: Slot, result: StoredRun) -> None:
+        """Note that a missing run has ended.
+
+        Args:
+            slot: Its place.
+            result: How it ended. After an outside fault it stays missing.
+        """
+        if result.status == RunStatus.OUTSIDE:
+            self.missing[slot] = result
+        else:
+            del self.missing[slot]
+            self.settled[slot] = result
+
+
+class Donors:
+    """Whose best configurations a warm start prefers. The order depends on no run's result.
+
+    Args:
+        grid: The study's runs.
+        warm_start: That of one of its setups.
+    """
+
+    def __init__(self, grid: RunGrid, warm_start: WarmStart) -> None:
+        self._grid, self.warm_start = grid, warm_start
+        self.tasks = [
+            task
+            for task in grid.tasks_of[warm_start.setup]
+            if warm_start.group in (None, grid.tasks[task].group)
+        ]
+        self._by_distance: dict[str, np.ndarray] = {}
+
+    def of(self, slot: Slot) -> Iterator[Slot]:
+        """List a run's donors.
+
+        Args:
+            slot: The place of a run with this warm start.
+
+        Returns:
+            The same repeat's runs on the other tasks, most wanted first.
+        """
+        order = self._nearest(slot.task) if self.warm_start.nearest else self._shuffled(slot)
+        return (Slot(t, self.warm_start.setup, slot.repeat) for t in order if t != slot.task)
+
+    def _shuffled(self, slot: Slot) -> Iterator[str]:
+        # Drawn by hashing, as no library promises the same shuffle in its next version.
+        left, seed = self.tasks.copy(), self._grid.search_seed(slot)
+        while left:
+            yield left.pop(int(digest(f"{seed}:{len(left)}".encode()), 16) % len(left))
+
+    def _nearest(self, task: str) -> Iterator[str]:
+        if task not in self._by_distance:
+            offsets = self._points.loc[self.tasks].to_numpy() - self._points.loc[task].to_numpy()
+            distances = np.square(offsets).sum(axis=1).round(9)  # ties go by name on any machine
+            self._by_distance[task] = distances.argsort(kind="stable").astype(np.int32)
+        return (self.tasks[index] for index in self._by_distance[task])
+
+    @cached_property
+    def _points(self) -> pd.DataFrame:
+        rows = [task.descriptors for task in self._grid.tasks.values()]
+        table = pd.DataFrame(rows, index=list(self._grid.tasks), dtype=float)
+        counts = [name for name in table if str(name).startswith("n_")]
+        table[counts] = np.log1p(table[counts])
+        varying = table.loc[:, table.nunique() > 1]
+        return ((varying - varying.mean()) / varying.std(ddof=0)).fillna(0.0)

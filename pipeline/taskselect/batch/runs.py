@@ -1,0 +1,101 @@
+"""A run's place in a study, how it ended, and what it found."""
+
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from tqdm import tqdm
+
+from taskselect.automl import Params, Trial
+from taskselect.errors import InputError
+
+_LONGEST_ERROR = 300
+
+
+class Slot(NamedTuple):
+    """The place of one run in a study."""
+
+    task: str
+    setup: str
+    repeat: int
+
+
+class RunStatus(StrEnum):
+    """How a run ended."""
+
+    OK = "ok"
+    ERROR = "error"
+    TIMEOUT = "timeout"
+    OUT_OF_MEMORY = "out_of_memory"
+    CRASHED = "crashed"  # died without reporting an error
+    OUTSIDE = "outside"  # failed for a reason outside the setup, so it never reaches a log
+
+    @property
+    def is_setup_failure(self) -> bool:
+        """Whether it counts against the setup."""
+        return self not in (RunStatus.OK, RunStatus.OUTSIDE)
+
+    @property
+    def precedence(self) -> int:
+        """Of two results of one run, the store keeps the one with the higher precedence."""
+        return {RunStatus.OK: 2, RunStatus.OUTSIDE: 0}.get(self, 1)
+
+    @property
+    def tries(self) -> int:
+        """How often a run must end so before that is taken as its result."""
+        return 3 if self in (RunStatus.CRASHED, RunStatus.OUTSIDE) else 1
+
+
+@dataclass(frozen=True)
+class RunResult:
+    """All that a worker reports of one run."""
+
+    status: RunStatus
+    quality: float | None = None
+    test_quality: float | None = None
+    family: str | None = None
+    best_params: Params | None = None
+    trials: list[Trial] = field(default_factory=list)
+    seconds: float | None = None  # of the search, on the budget's clock
+    prepare_seconds: float = 0.0  # this and the next are wall-clock times
+    wall_seconds: float | None = None
+    error: str | None = None  # one line
+    details: str | None = None  # the end of what the run printed, with any traceback
+    libraries: dict[str, list[str]] = field(default_factory=dict)
+
+
+class StoredRun(NamedTuple):
+    """The part of a stored run that planning needs."""
+
+    key: str
+    status: RunStatus
+    best_params: str | None = None  # JSON
+    work_seconds: float | None = None  # on the wall clock, less the time spent preparing
+    error: str | None = None
+
+
+def one_line(error: BaseException) -> str:
+    """Shorten an error for the store.
+
+    Args:
+        error: What was raised.
+
+    Returns:
+        Its message on one line, after its type unless it is an `InputError`.
+    """
+    text = " ".join(str(error).split()).encode(errors="replace").decode()
+    if not isinstance(error, InputError):
+        text = f"{type(error).__name__}: {text}".removesuffix(": ")
+    return text[:_LONGEST_ERROR]
+
+
+def notify(text: str) -> None:
+    """Print on standard error, above the progress bar.
+
+    Args:
+        text: One or more lines.
+    """
+    with suppress(OSError):  # a batch outlasts the terminal that started it
+        tqdm.write(text, file=sys.stderr)

@@ -1,0 +1,22 @@
+"""How far a study has come, why its runs failed, and how long the rest will take."""
+
+from taskselect.batch.status.progress import Progress
+from taskselect.batch.status.summary import (
+    StudySummary,
+    forecast,
+    summarise,
+    summarise_log,
+    summarise_store,
+)
+from taskselect.batch.status.times import format_duration, parse_duration
+
+__all__ = [
+    "Progress",
+    "StudySummary",
+    "forecast",
+    "format_duration",
+    "parse_duration",
+    "summarise",
+    "summarise_log",
+    "summarise_store",
+]

@@ -1,0 +1,208 @@
+"""Counts of a study's runs, and its failures grouped by their error."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from taskselect.batch.planning import StudyState
+from taskselect.batch.runs import RunStatus, Slot, StoredRun
+from taskselect.batch.status.times import TimeEstimate, format_duration
+from taskselect.batch.store import Store, restore
+from taskselect.errors import counted, list_names
+
+_FAILURES_SHOWN = 12
+_LINES_SHOWN = 8
+_Run = tuple[Slot, StoredRun | None, bool]  # with its latest result, and whether that settles it
+
+
+@dataclass(frozen=True)
+class RunCounts:
+    """How many runs finished, failed by their setup's fault, and have no result yet."""
+
+    done: int = 0
+    failed: int = 0
+    missing: int = 0
+
+    def describe(self) -> str:
+        """Return the three counts in words."""
+        return f"{counted(self.done, 'run')} done, {self.failed:,} failed, {self.missing:,} missing"
+
+
+@dataclass(frozen=True)
+class FailureGroup:
+    """Runs of one setup that failed in the same way."""
+
+    setup: str
+    status: RunStatus
+    error: str
+    runs: int
+    tasks: list[str]
+    run_key: str  # of one of them
+
+    def describe(self) -> str:
+        """Return where and how they failed, on one line."""
+        outside = self.status == RunStatus.OUTSIDE
+        kind = "not the setup's fault, so still missing" if outside else self.status
+        where = f"{counted(self.runs, 'run')} of {self.setup} on {list_names(self.tasks)}"
+        return f"{where} ({kind}): {self.error}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class StudySummary(RunCounts):
+    """How far a study has come. Its fields are those of the commands' JSON.
+
+    Example:
+        >>> StudySummary(8, 0, 2, seconds_left=30, setups={}, failures=[]).lines()
+        ['8 runs done, 0 failed, 2 missing; about 30 s to go.']
+    """
+
+    seconds_left: float | None
+    setups: dict[str, RunCounts]
+    failures: list[FailureGroup]
+
+    @property
+    def untried(self) -> int:
+        """The missing runs that have not even failed."""
+        return self.missing - sum(f.runs for f in self.failures if f.status == RunStatus.OUTSIDE)
+
+    def lines(self) -> list[str]:
+        """Return the counts, and a line for each kind of failure."""
+        left = f"; about {format_duration(self.seconds_left)} to go" if self.seconds_left else ""
+        lines = [f"{self.describe()}{left}."]
+        lines += [f"  {failure.describe()}" for failure in self.failures[:_FAILURES_SHOWN]]
+        if (hidden := len(self.failures) - _FAILURES_SHOWN) > 0:
+            lines.append(f"  and {hidden} more kinds of failure, which json=true lists")
+        broken = [name for name, counts in self.setups.items() if counts.failed and not counts.done]
+        if broken:
+            lines.append(f"Every run of {list_names(broken)} has failed.")
+        if self.failed:
+            lines.append("Failed runs count against their setup; retry_failed=true redoes them.")
+        return lines
+
+    def output_lines(self, printed: Mapping[str, str]) -> Iterator[str]:
+        """Show how a run of each setup's commonest failure ended.
+
+        Args:
+            printed: The end of what failed runs printed, by key.
+
+        Yields:
+            For each setup a heading, and the last lines of that output.
+        """
+        examples = {f.setup: f.run_key for f in reversed(self.failures) if f.run_key in printed}
+        for setup, key in sorted(examples.items()):
+            yield f"\nThe last lines from a failed run of {setup}:"
+            # Python's report of a crash lists the innermost call first.
+            _, fatal, rest = printed[key].rpartition("Fatal Python error")
+            lines = (fatal + rest).splitlines()
+            for line in lines[:_LINES_SHOWN] if fatal else lines[-_LINES_SHOWN:]:
+                yield "  " + "".join(filter(str.isprintable, line))
+
+
+def forecast(state: StudyState, workers: int) -> str:
+    """Say what a batch has before it.
+
+    Args:
+        state: The study's runs.
+        workers: How many are done at once.
+
+    Returns:
+        A sentence with the number of missing runs and their time.
+    """
+    missing, total = len(state.missing), len(state.missing) + len(state.settled)
+    text = f"{missing:,} of {counted(total, 'run')} missing"
+    if not missing:
+        return f"{text}."
+    time = format_duration(TimeEstimate(state).seconds(state.missing, workers))
+    by_trials = any(setup.budget.trials for setup in state.grid.setups.values())
+    guess = " (a guess, until some have run)" if by_trials and not state.settled else ""
+    crew = f"{workers} workers" if workers > 1 else "one worker"
+    return f"{text}: about {time} with {crew}{guess}."
+
+
+def summarise(state: StudyState, workers: int) -> StudySummary:
+    """Count a study's runs.
+
+    Args:
+        state: The study's runs.
+        workers: How many are done at once.
+
+    Returns:
+        The counts, the failures and the time left.
+    """
+    return _count(_runs(state), TimeEstimate(state).seconds(state.missing, workers))
+
+
+def summarise_store(
+    store: Store, workers: int | None
+) -> tuple[StudySummary, dict[str, StudySummary]]:
+    """Count the runs that the batches on a store last asked for, such as a multirun's jobs.
+
+    Args:
+        store: A copy of the store. It takes the runs that only those batches' logs have.
+        workers: How many are done at once; by default, as many as each batch had.
+
+    Returns:
+        A summary of all, in which a shared run counts once, and one for each log.
+    """
+    studies = store.studies()
+    for log in studies:
+        restore(store, store.path.parent / log)
+    stored, parts, runs = store.runs(), {}, {}
+    for log, study in studies.items():
+        state = StudyState(study.grid, stored)
+        parts[log] = summarise(state, workers or study.workers)
+        if len(studies) == 1:
+            return parts[log], parts
+        for slot, result, settled in _runs(state):
+            run = state.resolve(slot)
+            key = study.grid.run_key(slot, ()) if isinstance(run, Slot) else run.key
+            runs[key] = (slot, result, settled)
+    missing = sum(not settled for *_, settled in runs.values())
+    unshared = missing / max(sum(part.missing for part in parts.values()), 1)
+    seconds_left = unshared * sum(part.seconds_left or 0.0 for part in parts.values())
+    return _count(runs.values(), seconds_left), parts
+
+
+def summarise_log(store: Store, folder: Path) -> StudySummary | None:
+    """Count a log's runs, where no record says what its study asked for.
+
+    Args:
+        store: A copy of the folder's store, which takes the log's runs.
+        folder: The log's folder.
+
+    Returns:
+        A summary in which the repeats that only some tasks and setups have are missing from the
+        others, or None if there are no runs.
+    """
+    keys, stored = restore(store, folder), store.runs()
+    pairs, repeats = {slot[:2] for slot in keys}, {slot.repeat for slot in keys}
+    slots = (Slot(*pair, repeat) for pair, repeat in product(sorted(pairs), repeats))
+    runs = ((slot, stored.get(keys.get(slot, "")), slot in keys) for slot in slots)
+    return _count(runs, None) if keys else None
+
+
+def _runs(state: StudyState) -> Iterator[_Run]:
+    yield from ((slot, result, True) for slot, result in state.settled.items())
+    yield from ((slot, result, False) for slot, result in state.missing.items())
+
+
+def _count(runs: Iterable[_Run], seconds_left: float | None) -> StudySummary:
+    by_setup: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    alike: defaultdict[tuple[str, RunStatus, str], list[tuple[str, str]]] = defaultdict(list)
+    for slot, result, settled in runs:
+        failed = result is not None and result.status != RunStatus.OK
+        by_setup[slot.setup]["missing" if not settled else "failed" if failed else "done"] += 1
+        if result and failed:
+            alike[slot.setup, result.status, result.error or ""].append((slot.task, result.key))
+    failures = [
+        FailureGroup(*kind, len(group), sorted(dict(group)), group[0][1])
+        for kind, group in alike.items()
+    ]
+    return StudySummary(
+        **sum(by_setup.values(), Counter[str]()),
+        seconds_left=seconds_left,
+        setups={setup: RunCounts(**counts) for setup, counts in by_setup.items()},
+        failures=sorted(failures, key=lambda failure: -failure.runs),
+    )

@@ -1,0 +1,114 @@
+"""Lengths of time: as people write them, and how long a study's missing runs will take."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+
+from taskselect.automl import Budget
+from taskselect.batch.planning import StudyState
+from taskselect.batch.runs import Slot, StoredRun
+from taskselect.errors import InputError
+
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_PART = re.compile(
+    r"\s*(\d+\.?\d*|\.\d+)\s*(d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?)(?![a-z])\s*",
+    re.IGNORECASE,
+)
+_OVERHEAD_SECONDS = 0.1
+_GUESSED_SECONDS_A_TRIAL = 0.5
+
+
+def parse_duration(text: str, option: str) -> float:
+    """Read a length of time. A bare number is refused: 8 could be hours or seconds.
+
+    Args:
+        text: Numbers with units from seconds to days.
+        option: Its name, for the error.
+
+    Returns:
+        Seconds.
+
+    Example:
+        >>> parse_duration("1h30m", "stop_after")
+        5400.0
+    """
+    seconds = sum(float(number) * _UNITS[unit[0].lower()] for number, unit in _PART.findall(text))
+    if _PART.sub("", text) or seconds <= 0:
+        raise InputError(f"{option} is {text!r}; give a time with its unit, such as 8h or 1h30m")
+    return seconds
+
+
+def format_duration(seconds: float) -> str:
+    """Write a length of time.
+
+    Args:
+        seconds: The time.
+
+    Returns:
+        It in a fitting unit, and at least one second.
+
+    Example:
+        >>> format_duration(7300)
+        '2 h 02 min'
+    """
+    minutes = round(seconds / 60)
+    if seconds < 100:
+        return f"{max(round(seconds), 1)} s"
+    return f"{minutes} min" if minutes < 100 else f"{minutes // 60} h {minutes % 60:02} min"
+
+
+class TimeEstimate:
+    """A run's time from those so far: of its task and setup, else of its task, its setup, or all.
+
+    Args:
+        state: A study's runs.
+    """
+
+    def __init__(self, state: StudyState) -> None:
+        self._budgeted = {
+            name: _budgeted(setup.budget) for name, setup in state.grid.setups.items()
+        }
+        self._spent: defaultdict[Hashable, float] = defaultdict(float)
+        self._allowed: defaultdict[Hashable, float] = defaultdict(float)
+        for slot, result in state.settled.items():
+            self.record(slot, result)
+
+    def record(self, slot: Slot, result: StoredRun) -> None:
+        """Learn from a run.
+
+        Args:
+            slot: Its place.
+            result: How it ended. A failure informs only its own task and setup.
+        """
+        if result.work_seconds is not None:
+            for group in _groups(slot.task, slot.setup)[: 1 if result.error else None]:
+                self._spent[group] += result.work_seconds
+                self._allowed[group] += self._budgeted[slot.setup]
+
+    def seconds(self, slots: Iterable[Slot], workers: int) -> float:
+        """Estimate the wall-clock time of some runs.
+
+        Args:
+            slots: Their places.
+            workers: How many are done at once.
+
+        Returns:
+            Seconds, and at least those of the longest run.
+        """
+        counts = Counter(slot[:2] for slot in slots)
+        each = {pair: self._one(*pair) for pair in counts}
+        total = sum(seconds * counts[pair] for pair, seconds in each.items())
+        return max([total / max(workers, 1), *each.values()])
+
+    def _one(self, task: str, setup: str) -> float:
+        known = [group for group in _groups(task, setup) if group in self._allowed]
+        ratio = self._spent[known[0]] / self._allowed[known[0]] if known else 1.0
+        return ratio * self._budgeted[setup]
+
+
+def _groups(task: str, setup: str) -> list[Hashable]:
+    return [(task, setup), (task, None), (None, setup), None]
+
+
+def _budgeted(budget: Budget) -> float:
+    return (budget.seconds or _GUESSED_SECONDS_A_TRIAL * (budget.trials or 0)) + _OVERHEAD_SECONDS

@@ -1,0 +1,152 @@
+"""From a study's log to its store, so that the log alone is enough to resume."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from taskselect.automl import Params, Trial
+from taskselect.batch.planning import Batch
+from taskselect.batch.runs import RunResult, RunStatus, Slot, notify, one_line
+from taskselect.batch.store.database import Store
+from taskselect.errors import InputError, counted, list_names
+from taskselect.logs import Log, log_files, normal_name, read_log
+from taskselect.logs.schema import PARAMETER_PREFIX
+
+_UNRECORDED = "restored from a log, which keeps no error messages"
+_SETUP_FAILURES = {status.value for status in RunStatus if status.is_setup_failure}
+_ROWS_A_CHUNK = 10_000
+_Row = dict[str, Any]  # the cells that are not empty
+
+
+def restore_batch(store: Store, batch: Batch) -> dict[Slot, str]:
+    """Restore a batch's log and, into a new store, the folder's other logs.
+
+    A study that merely lacks some of its data is refused, or it would shrink its log.
+
+    Args:
+        store: The batch's store, or a copy.
+        batch: The batch.
+
+    Returns:
+        The key of each run that the batch's own log holds.
+    """
+    logged = restore(store, batch.log)
+    reasons = {normal_name(name): why for name, why in batch.fetched.unavailable.items()}
+    if tasks := [slot.task for slot in logged if slot.task in reasons]:
+        raise InputError(
+            f"the log {batch.log} has {counted(len(tasks), 'run')} on "
+            f"{list_names(sorted(set(tasks)))}, which cannot be had now ({reasons[tasks[0]]}); "
+            f"give mirror=DIR, or analyse it as it is with log={batch.log}, or name the tasks to "
+            "go on with in only=[...]"
+        )
+    for folder in () if store.studies() else batch.other_logs:
+        try:
+            restore(store, folder)
+        except InputError:  # this batch does not write it, so it comes to no harm
+            notify(f"Took no runs from {folder}, which is damaged or no study's.")
+    return logged
+
+
+def restore(store: Store, folder: Path) -> dict[Slot, str]:
+    """Copy into a store the runs of a log that it lacks, or has a lesser result of.
+
+    Args:
+        store: A store, or a copy, which takes no trials.
+        folder: The log's folder, which need not exist.
+
+    Returns:
+        The key of each run that the log holds.
+    """
+    if "runs" not in log_files(folder):
+        return {}
+    log, logged, lacking = _study_log(folder), {}, {}
+    for row in _rows(_chunks(log.runs)):
+        logged[slot := _slot(row)] = key = row["run_key"]
+        old = store.run(key, ["status"])
+        if old is None or _status(row).precedence > RunStatus(old[0]).precedence:
+            lacking[slot] = key
+    if lacking:
+        trials = () if store.is_copy else _trials(folder, lacking)
+        try:
+            store.add_all(_runs(log, lacking), trials)
+        except (pa.ArrowException, OSError, KeyError, msgspec.DecodeError) as error:
+            raise InputError(
+                f"cannot restore the runs of the log {folder} ({one_line(error)}); put back a "
+                "whole copy of it, or move it away to do its runs again"
+            ) from error
+        if not store.is_copy:
+            notify(f"Restored {counted(len(lacking), 'run')} from {folder}.")
+    return logged
+
+
+def _study_log(folder: Path, trials: bool = False) -> Log:
+    try:
+        log = read_log(folder, trials=trials)
+    except InputError as error:
+        raise InputError(f"{error} (or move {folder} away, and the store refills it)") from error
+    if len(log.runs) and ("run_key" not in log.runs or log.runs["run_key"].hasnans):
+        raise InputError(
+            f"the log {folder} has runs with no run_key, which a study would overwrite; "
+            "choose another out=, or analyse that log with log="
+        )
+    return log
+
+
+def _runs(log: Log, keys: Mapping[Slot, str]) -> Iterator[tuple[str, Slot, RunResult]]:
+    for row in _rows(_chunks(log.runs)):
+        if (slot := _slot(row)) in keys:
+            result = RunResult(
+                _status(row),
+                **{
+                    name: row.get(name) for name in ("quality", "test_quality", "family", "seconds")
+                },
+                best_params=msgspec.json.decode(row.get("best_params", "null"), type=Params | None),
+                wall_seconds=row.get("seconds"),
+                error=None if "quality" in row else _UNRECORDED,
+                libraries=log.info.libraries,
+            )
+            yield keys[slot], slot, result
+
+
+def _trials(folder: Path, keys: Mapping[Slot, str]) -> Iterator[tuple[str, int, Trial]]:
+    file = log_files(folder).get("trials")
+    if file and file.suffix == ".parquet":  # as a batch writes it, and perhaps too large to hold
+        batches = pq.ParquetFile(file, pre_buffer=False).iter_batches(_ROWS_A_CHUNK)
+        rows = _rows(batch.to_pandas(ignore_metadata=True) for batch in batches)
+    else:
+        rows = _rows(_chunks(_study_log(folder, trials=True).trials))
+    for row in rows:
+        if key := keys.get(_slot(row)):
+            params = {
+                name.removeprefix(PARAMETER_PREFIX): value
+                for name, value in row.items()
+                if name.startswith(PARAMETER_PREFIX)
+            }
+            fields = {"quality": None, **row, "params": params}
+            yield key, row["number"], msgspec.convert(fields, Trial)
+
+
+def _chunks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    return (table.iloc[i : i + _ROWS_A_CHUNK] for i in range(0, len(table), _ROWS_A_CHUNK))
+
+
+def _rows(chunks: Iterable[pd.DataFrame]) -> Iterator[_Row]:
+    for chunk in chunks:
+        names = list(chunk.columns)
+        for cells in zip(*(chunk[name].tolist() for name in names), strict=True):
+            yield {name: cell for name, cell in zip(names, cells, strict=True) if cell == cell}
+
+
+def _slot(row: _Row) -> Slot:
+    return Slot(normal_name(row["task"]), normal_name(row["setup"]), row["repeat"])
+
+
+def _status(row: _Row) -> RunStatus:
+    if "quality" in row:
+        return RunStatus.OK
+    return RunStatus(row["status"]) if row.get("status") in _SETUP_FAILURES else RunStatus.ERROR
