@@ -14,42 +14,59 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Worker processes import this module again, and must not pay for Hydra.
-    from taskselect.commands.shared.output import note
+    """Run one command.
 
+    Args:
+        argv: The words after `taskselect`; by default this process's.
+
+    Returns:
+        The exit status.
+
+    Example:
+        >>> main(["--version"])
+        taskselect ...
+        0
+    """
     try:
-        return _dispatch(sys.argv[1:] if argv is None else argv)
+        return _dispatch(_parser().parse_intermixed_args(argv))
     except (InputError, OSError) as error:
-        note(f"taskselect: {describe_error(error)}")
-        return BAD_INPUT
+        status, message = BAD_INPUT, describe_error(error)
     except KeyboardInterrupt:
-        note("taskselect: interrupted; the same command goes on from here")
-        return INTERRUPTED
+        status, message = INTERRUPTED, "interrupted; the same command goes on from here"
+    print(f"taskselect: {message}", file=sys.stderr, flush=True)
+    return status
 
 
-def _dispatch(argv: Sequence[str]) -> int:
-    from taskselect.commands.launching.launch import CommandLine, launch, show_config
-    from taskselect.commands.launching.registry import COMMANDS, find_command
-    from taskselect.commands.launching.usage import usage
-
-    arguments = _parser().parse_intermixed_args(argv)
-    words = list(arguments.words)
-    name = words.pop(0) if words and "=" not in words[0] and words[0][:1] != "~" else None
-    command = find_command(name)
-    if name is None and (late := next((word for word in words if word in COMMANDS), None)):
-        raise InputError(f"the command {late} comes after an option; put it first")
+def _dispatch(arguments: argparse.Namespace) -> int:
     if arguments.version:
         from importlib.metadata import version
 
         print(f"taskselect {version('taskselect')}")
         return 0
+    # Worker processes import this module again, and must not pay for Hydra.
+    from omegaconf import OmegaConf
+
+    from taskselect.commands import launching
+
+    words = list(arguments.words)
+    name = words.pop(0) if words and "=" not in words[0] and words[0][:1] != "~" else None
+    if name is None and (late := [word for word in words if word in launching.COMMANDS]):
+        raise InputError(f"the command {late[0]} comes after an option; put it first")
+    command = launching.Command(name)
     if arguments.help:
-        print(usage(command))
+        print(launching.usage(command))
         return 0
-    line = CommandLine(
+    line = launching.CommandLine(
         command, words, arguments.multirun, arguments.config_dir, arguments.config_name
     )
-    return show_config(line) if arguments.cfg else launch(line)
+    with launching.using_hydra(line):
+        if arguments.cfg:
+            print(OmegaConf.to_yaml(launching.job_config(line)), end="")
+            return 0
+        if launching.is_multirun(line):
+            return launching.run_jobs(line)
+        options = launching.options_of(launching.job_config(line), line.invocation)
+        return int(command.module.main(options))
 
 
 def _parser() -> argparse.ArgumentParser:

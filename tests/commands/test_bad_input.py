@@ -27,7 +27,7 @@ def assert_refused(result, cause):
         (["optimizer=tpe,random"], "add -m"),
         (["sweep"], "put it first"),
         (["-m", "seed=range(0)"], "no jobs"),
-        (["lengths=[[1]]"], "whole numbers"),
+        (["lengths=[[1]]"], "bad value for lengths"),
         (["optimizer=tpee"], "did you mean 'tpe'"),
         (["only=[tumor]"], "did you mean 'tumour'"),
         (["filters=[nrows]"], "did you mean 'n_rows'"),

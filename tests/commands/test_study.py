@@ -131,7 +131,9 @@ def test_the_manuals_own_study_works_as_printed(cli):
 
 def test_a_stages_help_names_the_studies_and_only_its_own_options(cli):
     run, sweep = cli("run", "--help").out, cli("sweep", "--help").out
-    assert all("study=demo|overnight|reference|table2" in text for text in (run, sweep))
+    assert all(
+        "demo, overnight, reference, table2" in " ".join(text.split()) for text in (run, sweep)
+    )
     assert ("workers" in run, "n_partitions" in run) == (True, False)
     assert ("workers" in sweep, "n_partitions" in sweep) == (False, True)
 

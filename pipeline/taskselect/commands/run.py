@@ -9,10 +9,8 @@ Example:
 
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
-from pathlib import Path
 
 from filelock import FileLock
-from hydra.core.hydra_config import HydraConfig
 
 from taskselect.batch import Batch, RunSettings, preview, run_batch
 from taskselect.batch.planning import donors_first
@@ -66,9 +64,8 @@ def stage(study: Study, names_unavailable: bool = False) -> StageOutcome:
 
 def _turn_at_the_cores(options: StudyOptions) -> AbstractContextManager[object]:
     """A batch uses every core, so jobs launched side by side take turns, whatever their folders."""
-    if not options.invocation.swept:
-        return nullcontext()
-    return FileLock(Path(HydraConfig.get().sweep.dir, "cores.lock"))
+    lock = options.invocation.cores_lock
+    return FileLock(lock) if lock else nullcontext()
 
 
 def _dry_run(batch: Batch, settings: RunSettings) -> StageOutcome:

@@ -1,1 +1,24 @@
 """From a command line, by way of Hydra, to one job or many."""
+
+from taskselect.commands.launching.config import (
+    CommandLine,
+    is_multirun,
+    job_config,
+    options_of,
+    using_hydra,
+)
+from taskselect.commands.launching.multirun import run_jobs
+from taskselect.commands.launching.registry import COMMANDS, Command
+from taskselect.commands.launching.usage import usage
+
+__all__ = [
+    "COMMANDS",
+    "Command",
+    "CommandLine",
+    "is_multirun",
+    "job_config",
+    "options_of",
+    "run_jobs",
+    "usage",
+    "using_hydra",
+]

@@ -27,24 +27,30 @@ _STUDY_GROUPS = ("study", "tasks", "optimizer", "space", "executor", "partition"
 
 @dataclass(frozen=True)
 class Command:
-    name: str | None  # None runs every stage of a study
+    """A command.
+
+    Attributes:
+        name: Its name, or None for every stage of a study.
+    """
+
+    name: str | None
+
+    def __post_init__(self) -> None:
+        if self.name is not None and self.name not in COMMANDS:
+            raise unknown_name("command", self.name, COMMANDS)
 
     @property
     def module(self) -> ModuleType:
+        """The module, which has the dataclass `Options` and `main(options) -> status`."""
         module = {None: "all_stages", "import": "import_"}.get(self.name, self.name)
         return import_module(f"taskselect.commands.{module}")
 
     @property
     def of_study(self) -> bool:
+        """Whether its options are composed from `conf/config.yaml` and a study's file."""
         return self.name not in LOG_COMMANDS
 
     @property
     def groups(self) -> tuple[str, ...]:
         """The options whose values name a YAML file."""
         return _STUDY_GROUPS if self.of_study else ()
-
-
-def find_command(name: str | None) -> Command:
-    if name is not None and name not in COMMANDS:
-        raise unknown_name("command", name, COMMANDS)
-    return Command(name)

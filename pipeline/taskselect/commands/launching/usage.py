@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
-from dataclasses import Field, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from textwrap import fill
 from typing import Any
 
@@ -10,7 +10,7 @@ from omegaconf import MISSING
 
 from taskselect.commands.launching.registry import LOG_COMMANDS, STUDY_COMMANDS, Command
 from taskselect.commands.shared.catalog import CONF
-from taskselect.commands.shared.options import CommonOptions
+from taskselect.commands.shared.options import CommonOptions, declared
 from taskselect.commands.shared.overrides import as_typed
 
 _WIDTH = 100
@@ -40,26 +40,6 @@ def usage(command: Command) -> str:
     else:
         sections.append("\n".join(["Options, with their defaults:", *_option_lines(command)]))
     return "\n\n".join([*sections, f"Flags:\n{_FLAGS}"]) + heading + examples
-
-
-def declared(options: Any, prefix: str = "") -> Iterator[tuple[str, Field[Any], Any]]:
-    """Walk over a command's options, and those nested in them.
-
-    Args:
-        options: An instance of the command's `Options`.
-        prefix: What stands before each name.
-
-    Yields:
-        Each option's dotted name, its field and its value.
-    """
-    for one in fields(options):
-        value = getattr(options, one.name)
-        if one.metadata.get("omegaconf_ignore"):
-            continue
-        if one.metadata.get("group") or not is_dataclass(value):
-            yield prefix + one.name, one, value
-        if is_dataclass(value):
-            yield from declared(value, f"{prefix}{one.name}.")
 
 
 def _option_lines(command: Command) -> Iterator[str]:

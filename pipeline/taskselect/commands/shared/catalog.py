@@ -32,7 +32,8 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1
 
 
 def choices(group: str) -> list[str]:
-    return GlobalHydra.instance().config_loader().get_group_options(group)
+    # Without the slash, a group that shares its name with an option would not be found.
+    return GlobalHydra.instance().config_loader().get_group_options(f"{group}/")
 
 
 def check_choices(group: str, names: Sequence[str]) -> None:
@@ -92,16 +93,18 @@ def load_filter(name: str) -> "Filter":
 
 
 @contextmanager
-def as_input_errors(where: str = "") -> Iterator[None]:
+def as_input_errors(where: str = "", also: tuple[type[Exception], ...] = ()) -> Iterator[None]:
     """`where` names the config being read, such as "the setup 'mine'"."""
     try:
         yield
-    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+    except (HydraException, OmegaConfBaseException, YAMLError, *also) as error:
         message = _explain(error)
         raise InputError(f"in {where}: {message}" if where else message) from error
 
 
 def _explain(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return str(error)
     if isinstance(error, OverrideParseException):
         return f"cannot read {error.override!r}; check its brackets and quotes"
     if isinstance(error, YAMLError):
@@ -112,10 +115,8 @@ def _explain(error: BaseException) -> str:
     if first_line.startswith("Ambiguous value"):
         return f"{first_line}; add -m to sweep over the values, or give one"
     cause = error.__cause__ or error.__context__
-    if isinstance(cause, (OmegaConfBaseException, HydraException, YAMLError)):
+    if isinstance(cause, (OmegaConfBaseException, HydraException, YAMLError, InputError)):
         return _explain(cause)
-    if isinstance(cause, InputError):
-        return str(cause)
     detail = f" ({' '.join(str(cause).split())})" if cause else ""
     return f"{first_line}{detail}; correct the config"
 

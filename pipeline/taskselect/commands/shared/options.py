@@ -3,9 +3,9 @@
 import hashlib
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -45,15 +45,17 @@ class Invocation:
 
     Attributes:
         swept: This job's values of the swept options; empty outside a multirun.
-        config_dir: The folder given as `--config-dir`.
-        given: The options that the command line names.
+        config_dirs: The user's config folders: `--config-dir`, then `hydra.searchpath`.
+        given: The options that the command line, or the config's sweep, names.
         started: When the command, not this job, began.
+        cores_lock: The file on which jobs that share a machine take turns at all its cores.
     """
 
     swept: dict[str, str] = field(default_factory=dict)
-    config_dir: Path | None = None
+    config_dirs: tuple[Path, ...] = ()
     given: frozenset[str] = frozenset()
     started: float = field(default_factory=time.time)
+    cores_lock: Path | None = None
 
     @property
     def name(self) -> str:
@@ -97,6 +99,9 @@ class CommonOptions:
     json: bool = option(False, "print one JSON object, and only that, on standard output")
     invocation: Invocation = field(default_factory=Invocation, metadata={"omegaconf_ignore": True})
 
+    def settle(self) -> None:
+        """Adjust options that depend on others. Called once, before the command starts."""
+
 
 @dataclass
 class ScoringOptions:
@@ -124,6 +129,26 @@ class FilterOptions(ScoringOptions):
         None, "whose trials the performance filter reads; by default the baseline's"
     )
     seed: int = option(0, "of every random choice")
+
+
+def declared(options: Any, prefix: str = "") -> Iterator[tuple[str, Field[Any], Any]]:
+    """Walk over a command's options, and those nested in them.
+
+    Args:
+        options: An instance of the command's `Options`.
+        prefix: What stands before each name.
+
+    Yields:
+        Each option's dotted name, its field and its value.
+    """
+    for one in fields(options):
+        value = getattr(options, one.name)
+        if one.metadata.get("omegaconf_ignore"):
+            continue
+        if one.metadata.get("group") or not is_dataclass(value):
+            yield prefix + one.name, one, value
+        if is_dataclass(value):
+            yield from declared(value, f"{prefix}{one.name}.")
 
 
 def option_root(name: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from taskselect.commands.shared.options import CommonOptions
+from taskselect.commands.shared.options import CommonOptions, Invocation
 
 
 def note(text: str) -> None:
@@ -56,3 +56,22 @@ def left_out_lines(left_out: dict[str, str]) -> list[str]:
 
 def unavailable_lines(unavailable: dict[str, str]) -> list[str]:
     return [f"Going on without {name}: {reason}" for name, reason in unavailable.items()]
+
+
+@dataclass(frozen=True)
+class JobOutcome:
+    """How one job ended.
+
+    Attributes:
+        invocation: Which job it was.
+        status: Its exit status.
+        output: What it printed on standard output.
+        error: The message of an error that ended it.
+        options: Its options, unless they were at fault.
+    """
+
+    invocation: Invocation
+    status: int
+    output: str = ""
+    error: str | None = None
+    options: CommonOptions | None = field(default=None, repr=False)

@@ -12,7 +12,7 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-from taskselect.errors import InputError
+from taskselect.errors import InputError, unknown_name
 
 _QUOTED = re.compile(r"""\s*(['"])((?:\\.|(?!\1)[^\\])*)\1\s*""", re.DOTALL)
 _GRAMMAR = re.compile(r"\s*([\[{]|\w+\(.*\)$)")
@@ -47,6 +47,18 @@ def names_in(value: str) -> list[str]:
     return [] if _GRAMMAR.match(value) else [_unquoted(name.strip()) for name in _split(value)]
 
 
+def items_in(value: str) -> list[str]:
+    """Read a list of texts.
+
+    Args:
+        value: The list as typed; its brackets may be left out.
+
+    Returns:
+        Its items.
+    """
+    return [_unquoted(item.strip()) for item in _split(_inside(value, "[")) if item.strip()]
+
+
 def without_quotes(value: str) -> str:
     """A value in Hydra's grammar, for showing: `['a','it\\'s']` is `[a,it's]`."""
     return _QUOTED.sub(lambda match: _unquoted(match[0]), value)
@@ -59,16 +71,23 @@ def quoted(text: str) -> str:
 
 def _type_of(dotted: str, kind: Any) -> tuple[Any, bool]:
     """An option's type, and whether it is or lies in a mapping whose keys are the user's."""
-    open_ended = False
-    for part in dotted.split("."):
-        kind = _without_none(kind)
+    open_ended, parts = False, dotted.split(".")
+    for position, part in enumerate(parts):
+        kind, parent = _without_none(kind), ".".join(parts[:position])
         if is_dataclass(kind):
-            kind = get_type_hints(kind).get(part, Any)
+            kinds = get_type_hints(kind)
+            if parent and part not in kinds:
+                raise unknown_name("option", dotted, [f"{parent}.{name}" for name in kinds])
+            kind = kinds.get(part, Any)
         elif get_origin(kind) is dict:
             kind = get_args(kind)[1]
             open_ended = kind is not Any
-        else:
+        elif kind is Any or (get_origin(kind) is list and part.isdecimal()):
             return Any, False
+        else:
+            raise InputError(
+                f"unknown option {dotted!r}; {parent} has no parts, so write {parent}="
+            )
     return kind, open_ended or _without_none(kind) == dict[str, str]
 
 

@@ -99,10 +99,9 @@ class Study:
         """A relative path starts at the config folder if the file is there, else at this one."""
         if spec.path is None:
             return spec
-        path, folder = Path(spec.path).expanduser(), self.options.invocation.config_dir
-        return replace(
-            spec, path=str(folder / path if folder and (folder / path).exists() else path)
-        )
+        path = Path(spec.path).expanduser()
+        places = (folder / path for folder in self.options.invocation.config_dirs)
+        return replace(spec, path=str(next(filter(Path.exists, places), path)))
 
 
 def _setup(name: str, definition: dict[str, Any]) -> Setup:

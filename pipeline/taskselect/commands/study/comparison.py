@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from taskselect.commands.launching.job import JobOutcome
+from taskselect.commands.shared.output import JobOutcome
 from taskselect.commands.study.folders import Folders
 from taskselect.commands.study.options import StudyOptions
 from taskselect.report.html import PAGE
@@ -20,11 +20,11 @@ def compare_jobs(outcomes: Sequence[JobOutcome], with_reports: bool) -> Path | N
     jobs, homes = [], []
     for outcome in outcomes:
         if not isinstance(outcome.options, StudyOptions) or outcome.error:
-            jobs.append(JobResults(outcome.job.name, error=outcome.error))
+            jobs.append(JobResults(outcome.invocation.name, error=outcome.error))
             continue
         folders = Folders.of(outcome.options)
         if stamps.read_stamp(folders.sweep) and not outcome.options.dry_run:
             page = folders.report / PAGE if with_reports else None
-            jobs.append(JobResults(outcome.job.name, read_sweep(folders.sweep), page))
+            jobs.append(JobResults(outcome.invocation.name, read_sweep(folders.sweep), page))
             homes.append(folders.jobs)
     return write_comparison(jobs, homes[0]) if homes and len(outcomes) > 1 else None
