@@ -79,13 +79,16 @@ def _hidden(command: Command) -> set[str]:
     if not command.of_study:
         return set()
     from taskselect.commands.study.batch_options import BatchOptions
-    from taskselect.commands.study.options import AnalysisOptions
+    from taskselect.commands.study.options import AnalysisOptions, SearchOptions, TaskOptions
 
-    of_runs, of_analysis = (
-        {one.name for one in fields(part)} for part in (BatchOptions, AnalysisOptions)
+    tasks, search, batch, analysis = (
+        {one.name for one in fields(part)}
+        for part in (TaskOptions, SearchOptions, BatchOptions, AnalysisOptions)
     )
+    analysis.add("log")
+    if command.name in ("surrogates", "sweep", "report"):
+        return tasks | search | batch
     return {
-        "fetch": of_runs | of_analysis | {"log"},
-        "run": of_analysis | {"log"},
-        "status": of_runs - {"workers"} | of_analysis | {"log"},
-    }.get(str(command.name), of_runs)
+        "fetch": search | batch | analysis | {"seed"},
+        "status": batch - {"workers"} | analysis,
+    }.get(str(command.name), analysis)

@@ -4,7 +4,7 @@ import hashlib
 import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import Field, dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,19 @@ def option(default: Any, meaning: str, choices: Sequence[str] = (), *, group: st
     """
     metadata = {"meaning": meaning, "choices": tuple(choices), "group": group}
     return field(default_factory=lambda: deepcopy(default), metadata=metadata)
+
+
+def same_option(options: type, name: str) -> Any:
+    """Declare an option just as another class does.
+
+    Args:
+        options: The dataclass that has it.
+        name: The option's name.
+
+    Returns:
+        A dataclass field.
+    """
+    return copy(next(one for one in fields(options) if one.name == name))
 
 
 @dataclass(frozen=True)

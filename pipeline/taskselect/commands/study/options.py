@@ -1,9 +1,9 @@
 """The typed schema of a study. `conf/config.yaml` and a study's file are checked against it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from taskselect.commands.shared.options import CommonOptions
+from taskselect.commands.shared.options import CommonOptions, ScoringOptions, option, same_option
 from taskselect.commands.study.batch_options import BatchOptions
 from taskselect.data.fetch import FetchOptions
 from taskselect.data.spec import DatasetSpec
@@ -23,51 +23,95 @@ _FILTERS = [
 
 @dataclass
 class BudgetOptions:
-    seconds: float | None = None
-    trials: int | None = None
-    clock: str = "cpu"
+    """What one search may spend."""
+
+    seconds: float | None = option(None, "of one search; giving it replaces the study's budget")
+    trials: int | None = option(None, "in place of seconds; gives the same results on every rerun")
+    clock: str = option("cpu", "what the seconds measure", ["cpu", "wall"])
 
 
 @dataclass
 class PartitionOptions:
-    kinds: list[str] = field(default_factory=lambda: ["random", "shift"])
-    train_size: int | None = None  # 12, or what the tasks can supply
-    train_group: str = "openml"
+    """How the tasks are split into train and holdout."""
+
+    kinds: list[str] = option(["random", "shift"], "the kinds of partition; partition= sets it")
+    train_size: int | None = option(
+        None, "train tasks in a partition; by default 12, or what the tasks can supply"
+    )
+    train_group: str = option("openml", "the group that train tasks come from under shift")
 
 
 @dataclass
 class AnalysisOptions:
     """What decides the tables and figures of a log, and none of its runs."""
 
-    changes: list[list[str]] | None = None  # `baseline` against each other setup
-    filters: list[str] = field(default_factory=lambda: list(_FILTERS))
-    lengths: list[int] | None = None  # 1 to the number of train tasks
-    holdout_sizes: list[int] | None = None  # 1 to 18, or what the tasks can supply
-    partition: PartitionOptions = field(default_factory=PartitionOptions)
-    n_partitions: int = 1000
-    trials_setup: str | None = None
-    pairing: str | None = None
-    ties: str = "half"
-    quality: str = "quality"
+    changes: list[list[str]] | None = option(
+        None,
+        "the changes to judge, as [[old,new],...]; by default from baseline to each other setup",
+    )
+    filters: list[str] = option(_FILTERS, "the filters to evaluate, beside random", group="filter")
+    lengths: list[int] | None = option(
+        None, "how many tasks a filter chooses; by default 1 to the train size"
+    )
+    holdout_sizes: list[int] | None = option(
+        None, "holdout tasks in a partition; by default 1 to 18, or what the tasks can supply"
+    )
+    partition: PartitionOptions = option(
+        PartitionOptions(), "how the tasks are split; by default both", group="partition"
+    )
+    n_partitions: int = option(1000, "of each kind and holdout size")
+    trials_setup: str | None = option(
+        None, "whose trials the surrogates learn from; by default the change's baseline"
+    )
+    pairing: str | None = same_option(ScoringOptions, "pairing")
+    ties: str = same_option(ScoringOptions, "ties")
+    quality: str = option("quality", "the column to compare", ["quality", "test_quality"])
 
 
 @dataclass
-class StudyOptions(AnalysisOptions, BatchOptions, CommonOptions):
-    name: str = "study"
-    out: str | None = None  # outputs/<name>
-    log: str | None = None
-    seed: int = 0
+class TaskOptions:
+    """What decides a study's tasks."""
 
-    tasks: dict[str, DatasetSpec] = field(default_factory=dict)
-    only: list[str] | None = None
-    mirror: str | None = None
-    subsample: bool = False
-    split_seed: int = 0
-    download_seconds: float = FetchOptions.download_seconds
-    openml_server: str = FetchOptions.openml_server
+    tasks: dict[str, DatasetSpec] = option(
+        {}, "the data sets; by default the study's", group="tasks"
+    )
+    only: list[str] | None = option(None, "which of the study's tasks; by default all")
+    mirror: str | None = option(None, "a folder of NAME.parquet files, read in place of downloads")
+    subsample: bool = option(False, "take a sample of a large data set's rows")
+    split_seed: int = option(0, "of the samples and the splits of rows")
+    download_seconds: float = option(FetchOptions.download_seconds, "the limit on one download")
+    openml_server: str = option(FetchOptions.openml_server, "where OpenML's data sets come from")
 
-    setups: list[str] = field(default_factory=lambda: list(_PAPER_SETUPS))
-    optimizer: Any = None
-    space: Any = None
-    repeats: int = 3
-    budget: BudgetOptions = field(default_factory=BudgetOptions)
+
+@dataclass
+class SearchOptions:
+    """What is run on each task."""
+
+    setups: list[str] = option(_PAPER_SETUPS, "the setups to run", group="setup")
+    optimizer: Any = option(
+        None, "for every setup that does not name its own; by default tpe", group="optimizer"
+    )
+    space: Any = option(None, "the search space, likewise; by default full", group="space")
+    repeats: int = option(3, "runs of each setup on each task")
+    budget: BudgetOptions = option(BudgetOptions(), "what one search may spend")
+
+
+@dataclass
+class StudyOptions(AnalysisOptions, BatchOptions, SearchOptions, TaskOptions, CommonOptions):
+    """The options of every command of a study."""
+
+    name: str = option("study", "names the default out; it is the name of the study's file")
+    out: str | None = option(None, "the study's folder; by default outputs/NAME")
+    log: str | None = option(None, "analyse this log in place of the study's own")
+    seed: int = option(0, "of the searches and the partitions")
+
+    def settle(self) -> None:
+        """Let the study's own changes follow the setups that the command line names."""
+        given = self.invocation.given
+        if "setups" not in given or "changes" in given or self.log or not self.changes:
+            return
+        kept = [change for change in self.changes if {*change} <= {*self.setups}]
+        candidates = [name for name in (self.changes[0][:1] + self.setups) if name in self.setups]
+        others = [name for name in self.setups if not any(name in change for change in kept)]
+        added = [[candidates[0], name] for name in others if name != candidates[0]]
+        self.changes = kept + added or None
