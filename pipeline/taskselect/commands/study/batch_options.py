@@ -39,6 +39,4 @@ class BatchOptions:
     dry_run: bool = option(False, "say which runs are to be done, and do none")
     retry_failed: bool = option(False, "do the failed runs again, as after raising a limit")
     limits: LimitOptions = field(default_factory=LimitOptions)
-    executor: ExecutorOptions = option(  # noqa: RUF009
-        ExecutorOptions(), "where runs are done", group="executor"
-    )
+    executor: ExecutorOptions = option(ExecutorOptions(), "where runs are done", group="executor")
