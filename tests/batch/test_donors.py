@@ -53,10 +53,10 @@ def test_a_failed_donor_gives_way_to_the_next(make_batch, run):
     assert [len(names) for names in donors if names and "a" not in names] == [2] * 8
 
 
-def test_a_task_with_no_donor_starts_cold_and_the_batch_says_so(make_batch, run, fetched, capsys):
+def test_a_task_with_no_donor_starts_cold_and_the_batch_says_so(make_batch, run, fetched):
     batch = make_batch(fetched=Fetched([fetched.tasks[0], fetched.tasks[3]], {}))
     assert run(batch).summary.done == 8
-    assert "starts cold on 'a'." in capsys.readouterr().err
+    assert list(batch.notes()) == ["transfer has no donor, and starts cold on 'a'."]
 
 
 @given(
@@ -78,6 +78,27 @@ def test_nearest_compares_counts_by_their_ratio():
     donors = Donors(grid_of([1000, 100, 3000, 900, 50_000], start), start)
     order = [slot.task for slot in donors.of(Slot("t00", "warm", 0))]
     assert order == ["t03", "t02", "t01", "t04"]
+
+
+@pytest.mark.parametrize("nearest", [False, True])
+def test_tasks_of_another_type_are_no_donors_and_change_no_order(nearest):
+    start = WarmStart(nearest=nearest)
+    binary = grid_of([1000, 100, 3000, 900, 50_000], start)
+    numbers = {f"r{n}": GridTask("", "", {"n_rows": 10.0**n}, "regression") for n in (3, 4, 9)}
+    types = ("binary", "regression")
+    setups = {name: replace(setup, task_types=types) for name, setup in binary.setups.items()}
+    mixed = Donors(replace(binary, tasks=numbers | binary.tasks, setups=setups), start)
+    slot = Slot("t00", "warm", 0)
+    assert list(mixed.of(slot)) == list(Donors(binary, start).of(slot))
+    assert {donor.task for donor in mixed.of(Slot("r3", "warm", 0))} == {"r4", "r9"}
+
+
+def test_nearest_takes_any_whole_descriptor_for_a_count_as_the_filters_do():
+    start = WarmStart(nearest=True)
+    grid = grid_of([1] * 3, start)
+    sizes = zip(grid.tasks, [1000.0, 100.0, 3000.0], strict=True)
+    grid = replace(grid, tasks={name: GridTask("", "", {"pixels": n}) for name, n in sizes})
+    assert next(Donors(grid, start).of(Slot("t00", "warm", 0))).task == "t02"
 
 
 def test_otherwise_the_first_choice_is_spread_over_the_donors():

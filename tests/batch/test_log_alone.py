@@ -20,11 +20,24 @@ SETUPS = {
 PUBLISHED = Path("published")
 
 
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    return tmp_path_factory.mktemp("template")
+
+
 @pytest.fixture
-def study(cli, monkeypatch):
+def study(cli, monkeypatch, template):
     """24 runs on a mirror's data sets. Gives the arguments that choose the study and its folder."""
     monkeypatch.setattr("taskselect.commands.study.batch.LocalExecutor", Inline)
     arguments = [*write_config(Path("mine"), SETUPS), f"out={PUBLISHED}"]
+    if not any(template.iterdir()):
+        publish(cli, arguments)
+        shutil.copytree(".", template, dirs_exist_ok=True)
+    shutil.copytree(template, ".", dirs_exist_ok=True)
+    return arguments
+
+
+def publish(cli, arguments):
     file = Path("mine/study/small.yaml")
     config = yaml.safe_load(file.read_text())
     Path("mirror").mkdir()
@@ -35,7 +48,6 @@ def study(cli, monkeypatch):
     cli("run", *arguments, "mirror=mirror")
     shutil.rmtree(PUBLISHED / "cache")
     (PUBLISHED / "store.sqlite").unlink()
-    return arguments
 
 
 def committed():
@@ -52,6 +64,12 @@ def test_without_some_of_its_data_the_study_is_refused_and_left_as_it_is(cli, st
     assert result.status == 2
     assert "has 6 runs on 'c', which cannot be had now (the mirror has no c.parquet)" in result.err
     assert committed() == before
+
+
+def test_a_study_that_lacks_a_data_set_does_the_rest_and_exits_with_1(cli, study):
+    Path("mirror/c.parquet").unlink()
+    result = cli("run", *study, "mirror=mirror", "out=new", "setups=[base]", "json=true")
+    assert (result.status, result.json["done"], list(result.json["unavailable"])) == (1, 6, ["c"])
 
 
 def test_status_needs_no_data(cli, study):

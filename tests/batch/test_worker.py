@@ -141,8 +141,8 @@ def test_qualities_are_the_aucs_of_the_scores(do, fetched):
     ("returned", "error"),
     [
         (None, "returned NoneType"),
-        (Result([0.5], [0.5] * 20), "validation scores have shape (1,)"),
-        (Result([0.5] * 20, np.ones((20, 2))), "test scores have shape (20, 2)"),
+        (Result([0.5], [0.5] * 20), "validation rows, the predictions have shape (1,)"),
+        (Result([0.5] * 20, np.ones((20, 2))), "test rows, the predictions have shape (20, 2)"),
         (Result([np.nan] * 20, [0.5] * 20), "NaN"),
         (Result([0.5] * 20, [0.5] * 20, [Trial({}, 0.5, seconds=-1.0)]), "seconds"),
     ],
@@ -151,6 +151,12 @@ def test_a_malformed_result_is_the_setups_error(do, returned, error):
     result = do(Returns(returned))
     assert result.status == RunStatus.ERROR
     assert error in result.error
+
+
+def test_the_winners_configuration_is_kept_although_another_trial_scored_higher(do):
+    trials = [Trial({"n": 1}, 0.9, "pruned"), Trial({"n": 2}, 0.8)]
+    result = do(Returns(Result([0.5] * 20, [0.5] * 20, trials, best_params={"n": np.int64(2)})))
+    assert result.best_params == {"n": 2}
 
 
 def test_trials_come_back_in_plain_types(do):

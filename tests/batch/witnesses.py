@@ -31,6 +31,24 @@ class Witness(System):
         return Result(problem.validation.labels, problem.test_features["a"], [Trial(seen, 1.0)])
 
 
+class Average(System):
+    """Predicts the training rows' mean, or their share of each class."""
+
+    revision = 1
+
+    def __init__(self, task_types):
+        self.task_types = task_types
+
+    def left_out(self, task_type):
+        return ["the family deep"] if task_type == "regression" else []
+
+    def search(self, problem, budget, seed):
+        labels = problem.train.labels
+        many = labels.dtype.kind == "i" and labels.max() > 1
+        mean = np.bincount(labels) / len(labels) if many else labels.mean()
+        return Result([mean] * len(problem.validation.labels), [mean] * len(problem.test_features))
+
+
 class Returns(System):
     revision = 1
 

@@ -21,7 +21,7 @@ from taskselect.batch.store import (
     restore_batch,
     taking_turn,
 )
-from taskselect.errors import InputError, counted, list_names
+from taskselect.errors import InputError, counted
 from taskselect.files import make_writable_folder, remove_leftovers
 
 
@@ -182,11 +182,6 @@ class _StudyRuns:
         state, dropped = _starting_state(batch, settings, store, writer)
         if dropped:
             notify(dropped.warning())
-        for setup, donors in state.donors.items():
-            if cold := [
-                task for task in batch.grid.tasks_of[setup] if donors.tasks in ([], [task])
-            ]:
-                notify(f"{setup} has no donor, and starts cold on {list_names(cold)}.")
         if state.missing:
             notify(forecast(state, settings.executor.workers))
         self._schedule, self._progress = Schedule(state), Progress(state)

@@ -1,6 +1,7 @@
 """Do a study's missing runs, keep them in its store, and write its log.
 
-Stop it in any way, and the same command goes on from there. The exit status is 1 if a run failed.
+Stop it in any way, and the same command goes on from there.
+The exit status is 1 if a run has failed, or a data set could not be had.
 
 Example:
   taskselect run study=overnight dry_run=true
@@ -8,7 +9,7 @@ Example:
 """
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from filelock import FileLock
 
@@ -19,7 +20,7 @@ from taskselect.commands.shared.output import StageOutcome, note, unavailable_li
 from taskselect.commands.study.batch import batch_of, settings_of
 from taskselect.commands.study.options import StudyOptions
 from taskselect.commands.study.study import Study
-from taskselect.errors import FAILED
+from taskselect.errors import FAILED, counted, list_names
 
 Options = StudyOptions
 
@@ -49,11 +50,18 @@ def stage(study: Study, names_unavailable: bool = False) -> StageOutcome:
     settings = settings_of(study.options)
     donors_first(study.setups)  # a slip in the setups shows before any download
     batch = batch_of(study, study.fetched)
-    if names_unavailable:
-        for line in unavailable_lines(study.fetched.unavailable):
-            note(line)
-    if study.options.dry_run:
-        return _dry_run(batch, settings)
+    lost, notes = study.fetched.unavailable, list(batch.notes())
+    for line in [*unavailable_lines(lost if names_unavailable else {}), *notes]:
+        note(line)
+    outcome = _dry_run(batch, settings) if study.options.dry_run else _run(study, batch, settings)
+    outcome = replace(outcome, payload=outcome.payload | {"unavailable": lost, "notes": notes})
+    if not lost:
+        return outcome
+    lacks = f"The study lacks {counted(len(lost), 'data set')}: {list_names(lost)}."
+    return replace(outcome, text=f"{outcome.text}\n{lacks}", status=FAILED)
+
+
+def _run(study: Study, batch: Batch, settings: RunSettings) -> StageOutcome:
     with _turn_at_the_cores(study.options):
         result = run_batch(batch, settings, begin=study.save_config)
     payload = asdict(result.summary) | {"log": batch.log, "earlier_logs": list(result.earlier_logs)}

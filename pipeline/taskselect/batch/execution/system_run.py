@@ -16,10 +16,9 @@ from typing import Any
 import msgspec
 import numpy as np
 import pyarrow as pa
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from taskselect.automl import Budget, Params, Problem, Result, System, Trial
-from taskselect.automl.metrics import auc
 from taskselect.batch.execution.request import Phase, RunRequest, failure_status
 from taskselect.batch.planning.revision import code_revision, files_revision
 from taskselect.batch.runs import RunResult, RunStatus, one_line
@@ -104,41 +103,39 @@ def _scored(result: Result, split: Split, seconds: float) -> RunResult:
     trials = [_plain_trial(trial) for trial in result.trials]
     scored = [trial for trial in trials if trial.quality is not None and trial.state != "failed"]
     best = max(scored, key=lambda trial: trial.quality or 0.0, default=None)
+    best_params = result.best_params or (best.params if best else None)
     return RunResult(
         RunStatus.OK,
-        quality=_auc(result.validation, split.validation.labels, "validation"),
-        test_quality=_auc(result.test, split.test.labels, "test"),
+        quality=_quality(split, "validation", result.validation),
+        test_quality=_quality(split, "test", result.test),
         family=None if result.family is None else str(result.family),
-        best_params=best.params if best else None,
+        best_params=best_params and _plain_params(best_params),
         trials=trials,
         seconds=seconds,
     )
 
 
-def _auc(scores: ArrayLike, labels: NDArray[np.int8], part: str) -> float:
-    values = np.asarray(scores, dtype=float)
-    if values.shape not in (labels.shape, (*labels.shape, 1)):
-        raise ValueError(f"the {part} scores have shape {values.shape}, not {labels.shape}")
-    if np.isnan(values).any():
-        raise ValueError(f"some {part} scores are NaN")
-    return auc(labels, values.ravel())
+def _quality(split: Split, part: str, predictions: ArrayLike) -> float:
+    try:
+        return split.objective.quality(getattr(split, part).labels, predictions)
+    except ValueError as error:
+        raise ValueError(f"on the {part} rows, {error}") from error
 
 
 def _plain_trial(trial: Trial) -> Trial:
     """The trial in JSON's own types, as the store will give it back."""
-    params = {
-        normal_name(str(name)): _plain(value)
-        for name, value in trial.params.items()
-        if value is not None
-    }
     costs = {name: _finite(getattr(trial, name)) for name in ("fidelity", "seconds", "elapsed")}
     if costs["fidelity"] is None:
         raise ValueError(f"a trial's fidelity is {trial.fidelity}; give a share of full training")
     for name, cost in costs.items():
         if cost is not None and cost < 0:
             raise ValueError(f"a trial's {name} is {cost}, below zero")
-    fields = {"params": params, "quality": _finite(trial.quality), "state": trial.state}
-    return msgspec.convert(fields | costs, Trial)
+    fields = {"quality": _finite(trial.quality), "state": trial.state}
+    return msgspec.convert(fields | costs | {"params": _plain_params(trial.params)}, Trial)
+
+
+def _plain_params(params: Params) -> Params:
+    return {normal_name(str(name)): _plain(v) for name, v in params.items() if v is not None}
 
 
 def _plain(value: Any) -> Any:

@@ -1,13 +1,15 @@
 """What a batch is asked to do."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from taskselect.automl import Budget
 from taskselect.batch.planning.grid import RunGrid, Setup, make_grid
+from taskselect.batch.planning.state import Donors
 from taskselect.data import Fetched
+from taskselect.errors import list_names
 
 
 @dataclass(frozen=True)
@@ -42,3 +44,19 @@ class Batch:
     def grid(self) -> RunGrid:
         """The runs that it asks for."""
         return make_grid(self.fetched.tasks, self.setups, self.budget, self.repeats, self.seed)
+
+    def notes(self) -> Iterator[str]:
+        """Yield a line for each setup that leaves out tasks, or does without a part on some."""
+        grid = self.grid
+        for setup in self.setups:
+            name, declared = setup.name, grid.setups[setup.name].task_types
+            for kind in sorted({task.type for task in grid.tasks.values()}):
+                if kind not in declared:
+                    names = list_names(t for t in grid.tasks if grid.tasks[t].type == kind)
+                    yield f"{name} is left out on {names}: its system declares no {kind} tasks."
+                elif parts := setup.system.left_out(kind):
+                    yield f"On {kind} tasks, {name} runs without {', '.join(parts)}."
+            if setup.warm_start:
+                donors = Donors(grid, setup.warm_start)
+                if cold := [t for t in grid.tasks_of[name] if donors.candidates(t) in ([], [t])]:
+                    yield f"{name} has no donor, and starts cold on {list_names(cold)}."

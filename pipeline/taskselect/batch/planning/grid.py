@@ -11,8 +11,8 @@ from typing import Any
 from taskselect.automl import Budget, Params, System
 from taskselect.batch.planning.revision import code_revision, digest, files_revision
 from taskselect.batch.runs import Slot
-from taskselect.data import Task
-from taskselect.errors import InputError, list_names
+from taskselect.data import Task, TaskType
+from taskselect.errors import InputError, list_names, unknown_name
 
 _MOST_RUNS = 2_000_000
 
@@ -61,11 +61,12 @@ class Setup:
 
 @dataclass(frozen=True)
 class GridTask:
-    """What a grid keeps of a task."""
+    """What a grid keeps of a task. The fingerprint covers its rows, split, type and metric."""
 
     group: str
     fingerprint: str
     descriptors: dict[str, float]
+    type: str = "binary"
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class GridSetup:
     budget: Budget
     warm_start: WarmStart | None = None
     text_only: bool = False
+    task_types: tuple[str, ...] = ("binary",)
 
 
 @dataclass(frozen=True)
@@ -202,12 +204,13 @@ def donors_first(setups: Sequence[Setup]) -> list[Setup]:
 
 
 def _suits(setup: GridSetup, task: GridTask) -> bool:
-    return not setup.text_only or task.descriptors.get("text_fraction", 0.0) > 0
+    has_text = task.descriptors.get("text_fraction", 0.0) > 0
+    return task.type in setup.task_types and (has_text or not setup.text_only)
 
 
 def _grid_task(task: Task) -> GridTask:
     known = {name: float(value) for name, value in task.descriptors.items() if value == value}
-    return GridTask(task.group, task.fingerprint, known)
+    return GridTask(task.group, task.fingerprint, known, task.objective.type.value)
 
 
 def _grid_setup(setup: Setup, budget: Budget) -> GridSetup:
@@ -226,7 +229,12 @@ def _grid_setup(setup: Setup, budget: Budget) -> GridSetup:
     start = setup.warm_start and asdict(setup.warm_start)
     definition = _digest_of([setup.definition, start])
     own_budget = budget.times(setup.budget_factor)
-    return GridSetup(definition, revision, own_budget, setup.warm_start, setup.text_only)
+    declared = setup.system.task_types
+    types = tuple(map(str, [declared] if isinstance(declared, str) else declared))
+    if unknown := sorted(set(types).difference(TaskType)):
+        error = unknown_name("task type", unknown[0], map(str, TaskType))
+        raise InputError(f"the system of the setup {setup.name!r} declares an {error}")
+    return GridSetup(definition, revision, own_budget, setup.warm_start, setup.text_only, types)
 
 
 def _digest_of(value: Any) -> str:

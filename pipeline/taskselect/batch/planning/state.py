@@ -4,6 +4,7 @@ A warm start is part of a run's key, so a run is known only once its donors have
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from taskselect.automl import Params
 from taskselect.batch.planning.grid import RunGrid, WarmStart
 from taskselect.batch.planning.revision import digest
 from taskselect.batch.runs import RunStatus, Slot, StoredRun
+from taskselect.method.descriptors import standardised
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,6 @@ class StudyState:
     Attributes:
         settled: The runs that finished, or failed by their setup's fault.
         missing: The other slots, in order, each with any earlier failure.
-        donors: Of each setup that has a warm start.
     """
 
     def __init__(
@@ -46,7 +47,7 @@ class StudyState:
         self.grid, self._stored, self._retry_failed = grid, stored, retry_failed
         self.settled: dict[Slot, StoredRun] = {}
         self.missing: dict[Slot, StoredRun | None] = {}
-        self.donors = {
+        self._donors = {
             name: Donors(grid, setup.warm_start)
             for name, setup in grid.setups.items()
             if setup.warm_start
@@ -69,7 +70,7 @@ class StudyState:
             The run, or else the missing donor that it has to wait for.
         """
         warm_start: list[Params] = []
-        if donors := self.donors.get(slot.setup):
+        if donors := self._donors.get(slot.setup):
             for donor in donors.of(slot):
                 if donor not in self.settled:
                     return donor
@@ -118,12 +119,22 @@ class Donors:
 
     def __init__(self, grid: RunGrid, warm_start: WarmStart) -> None:
         self._grid, self.warm_start = grid, warm_start
-        self.tasks = [
-            task
-            for task in grid.tasks_of[warm_start.setup]
-            if warm_start.group in (None, grid.tasks[task].group)
-        ]
+        self._by_type: defaultdict[str, list[str]] = defaultdict(list)
+        for task in grid.tasks_of[warm_start.setup]:
+            if warm_start.group in (None, grid.tasks[task].group):
+                self._by_type[grid.tasks[task].type].append(task)
         self._by_distance: dict[str, np.ndarray] = {}
+
+    def candidates(self, task: str) -> list[str]:
+        """List the tasks that a warm start may draw on.
+
+        Args:
+            task: Where it starts.
+
+        Returns:
+            The warm start's group's tasks of the same type, perhaps with `task` itself.
+        """
+        return self._by_type[self._grid.tasks[task].type]
 
     def of(self, slot: Slot) -> Iterator[Slot]:
         """List a run's donors.
@@ -139,22 +150,25 @@ class Donors:
 
     def _shuffled(self, slot: Slot) -> Iterator[str]:
         # Drawn by hashing, as no library promises the same shuffle in its next version.
-        left, seed = self.tasks.copy(), self._grid.search_seed(slot)
+        left, seed = self.candidates(slot.task).copy(), self._grid.search_seed(slot)
         while left:
             yield left.pop(int(digest(f"{seed}:{len(left)}".encode()), 16) % len(left))
 
     def _nearest(self, task: str) -> Iterator[str]:
+        names = self.candidates(task)
         if task not in self._by_distance:
-            offsets = self._points.loc[self.tasks].to_numpy() - self._points.loc[task].to_numpy()
+            points = self._points[self._grid.tasks[task].type]
+            offsets = points.loc[names].to_numpy() - points.loc[task].to_numpy()
             distances = np.square(offsets).sum(axis=1).round(9)  # ties go by name on any machine
             self._by_distance[task] = distances.argsort(kind="stable").astype(np.int32)
-        return (self.tasks[index] for index in self._by_distance[task])
+        return (names[index] for index in self._by_distance[task])
 
     @cached_property
-    def _points(self) -> pd.DataFrame:
-        rows = [task.descriptors for task in self._grid.tasks.values()]
-        table = pd.DataFrame(rows, index=list(self._grid.tasks), dtype=float)
-        counts = [name for name in table if str(name).startswith("n_")]
-        table[counts] = np.log1p(table[counts])
-        varying = table.loc[:, table.nunique() > 1]
-        return ((varying - varying.mean()) / varying.std(ddof=0)).fillna(0.0)
+    def _points(self) -> dict[str, pd.DataFrame]:
+        """Standardised within each type, so that tasks of another type change no donor."""
+        tasks = self._grid.tasks
+        table = pd.DataFrame(
+            [task.descriptors for task in tasks.values()], list(tasks), dtype=float
+        )
+        by_type = table.groupby(lambda name: tasks[name].type)
+        return {str(kind): standardised(rows, rows)[0] for kind, rows in by_type}

@@ -162,8 +162,10 @@ def _without_trials(store: Store, keys: dict[Slot, str], fetched: Fetched) -> Lo
     tasks = [{"task": task.name, "group": task.group, **task.descriptors} for task in fetched.tasks]
     info = LogInfo(
         tasks={
-            task.name: TaskInfo("auc", task.outside_id, task.origin, task.source_rows, task.credit)
-            for task in fetched.tasks
+            t.name: TaskInfo(
+                t.objective.metric.name, t.outside_id, t.origin, t.source_rows, t.credit
+            )
+            for t in fetched.tasks
         },
         unavailable=fetched.unavailable,
         libraries={name: sorted(libraries[name]) for name in sorted(libraries)},
