@@ -172,8 +172,8 @@ def test_mixed_library_versions_are_all_recorded(make_batch, run):
     for repeats, version in [(1, "1.0"), (2, "2.0")]:
         result = RunResult(RunStatus.OK, 0.5, libraries={"lightgbm": [version]})
         finished = run(make_batch(repeats=repeats), Inline(before=lambda request, o=result: o))
-    assert finished.libraries == {"lightgbm": ["1.0", "2.0"]}
-    assert read_log(make_batch().log).info.libraries == finished.libraries
+    assert "These runs mix libraries or processors: lightgbm 1.0, 2.0." in finished.lines()
+    assert read_log(make_batch().log).info.libraries == {"lightgbm": ["1.0", "2.0"]}
 
 
 def test_a_log_with_its_trials_cut_short_is_refused_and_nothing_of_it_is_stored(make_batch, run):

@@ -59,7 +59,7 @@ def test_an_override_that_run_reads_as_the_same_names(cli):
     assert cli(*SELECT, "filter=all", "override=only.txt").status == 0
     typed = Path("only.txt").read_text(encoding="utf-8").strip()
     override = OverridesParser.create().parse_override(for_hydra(typed, StudyOptions, False))
-    assert override.key_or_group == "only"
+    assert override.key_or_group == "add"
     assert [name.replace("\\$", "$") for name in override.value()] == names
 
 

@@ -1,6 +1,5 @@
 """A batch from start to end: take the folder's turn, do the missing runs, write the log."""
 
-import os
 import pickle
 import time
 from collections.abc import Callable, Collection
@@ -18,11 +17,11 @@ from taskselect.batch.store import (
     Store,
     StoredStudy,
     open_store,
-    restore_batch,
     taking_turn,
 )
 from taskselect.errors import InputError, counted
 from taskselect.files import make_writable_folder, remove_leftovers
+from taskselect.logs import Log
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class BatchResult:
     seconds: float
     prepare_seconds: float  # summed over runs; mostly encoding features
     out_of_time: bool
-    libraries: dict[str, list[str]]
+    log: Log  # without its trials
     earlier_logs: dict[Path, Dropped]  # the copy of each log that lost runs
 
     def lines(self) -> list[str]:
@@ -75,7 +74,8 @@ class BatchResult:
             )
         for copy, lost in self.earlier_logs.items():
             lines.append(f"The new log leaves out {lost.describe()}. The earlier one is in {copy}")
-        if mixed := [f"{name} {', '.join(v)}" for name, v in self.libraries.items() if len(v) > 1]:
+        libraries = self.log.info.libraries
+        if mixed := [f"{name} {', '.join(v)}" for name, v in libraries.items() if len(v) > 1]:
             lines.append(f"These runs mix libraries or processors: {'; '.join(mixed)}.")
         return [*lines, *self.summary.lines()]
 
@@ -88,7 +88,8 @@ def run_batch(
     Args:
         batch: The runs, and where they are kept.
         settings: How they are carried out.
-        begin: Called once the batch has its turn, and nothing in the folder refuses it.
+        begin: Called once the batch has its turn and nothing in the folder refuses it, unless
+            the batch only adds to earlier runs.
 
     Returns:
         What was done.
@@ -99,9 +100,10 @@ def run_batch(
     with taking_turn(batch.store, settings.deadline), open_store(batch.store, write=True) as store:
         began = time.monotonic()
         remove_leftovers(batch.encodings)
-        writer = LogWriter(batch, store, restore_batch(store, batch))
+        writer = LogWriter(batch, store)
         runs = _StudyRuns(batch, settings, store, writer)
-        begin()
+        if batch.added is None or writer.log.runs.empty:
+            begin()
         with deferred_signals() as signalled:
             try:
                 with closing(runs):
@@ -111,14 +113,14 @@ def run_batch(
             except InputError:  # such as a lost cluster: what was done still belongs in the log
                 writer.write(writer.state())
                 raise
-            log = writer.write(state := writer.state())
+            writer.write(state := writer.state())
     return BatchResult(
         summary=summarise(state, settings.executor.workers),
         ran=runs.ran,
         seconds=time.monotonic() - began,
         prepare_seconds=runs.prepare_seconds,
         out_of_time=stopped,
-        libraries=log.info.libraries,
+        log=writer.log,
         earlier_logs=writer.earlier_logs,
     )
 
@@ -135,9 +137,9 @@ def preview(batch: Batch, settings: RunSettings) -> tuple[StudyState, Dropped]:
     """
     _check_limits(batch, settings.limits)
     with open_store(batch.store) as store:
-        return _starting_state(
-            batch, settings, store, LogWriter(batch, store, restore_batch(store, batch))
-        )
+        writer = LogWriter(batch, store)
+        dropped = writer.dropped(state := writer.state())
+        return writer.state(retry_failed=True) if settings.retry_failed else state, dropped
 
 
 def request_of(batch: Batch, run: ResolvedRun, limits: Limits) -> SystemRun:
@@ -179,9 +181,10 @@ class _StudyRuns:
     ) -> None:
         self.ran, self.prepare_seconds = 0, 0.0
         self._batch, self._settings, self._store, self._writer = batch, settings, store, writer
-        state, dropped = _starting_state(batch, settings, store, writer)
-        if dropped:
+        if dropped := writer.dropped(state := writer.state()):
             notify(dropped.warning())
+        if settings.retry_failed:
+            state = writer.state(retry_failed=True)
         if state.missing:
             notify(forecast(state, settings.executor.workers))
         self._schedule, self._progress = Schedule(state), Progress(state)
@@ -192,7 +195,7 @@ class _StudyRuns:
         batch, workers = self._batch, self._settings.executor.workers
         if workers != self._workers:  # for `status`
             study = StoredStudy(batch.grid, workers, sorted(batch.overrides))
-            self._store.set_study(os.path.relpath(batch.log, batch.store.parent), study)
+            self._store.set_study(batch.log_name, study)
         repeat = min((slot.repeat for slot in in_flight), default=self._repeat)
         if self._repeat not in (None, repeat):
             self._writer.write_if_cheap()
@@ -211,17 +214,11 @@ class _StudyRuns:
         self.prepare_seconds += result.prepare_seconds
         self._progress.record(request.slot, stored)
         self._schedule.record(request.slot, stored)
+        if self._batch.added is not None:
+            self._writer.write_if_cheap()
 
     def close(self) -> None:
         self._progress.close()
-
-
-def _starting_state(
-    batch: Batch, settings: RunSettings, store: Store, writer: LogWriter
-) -> tuple[StudyState, Dropped]:
-    # A failure that is to be retried is missing from the state, yet does not leave the log.
-    dropped = writer.dropped(state := writer.state())
-    return StudyState(batch.grid, store.runs(), True) if settings.retry_failed else state, dropped
 
 
 def _check_limits(batch: Batch, limits: Limits) -> None:

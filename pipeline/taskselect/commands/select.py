@@ -24,7 +24,7 @@ from taskselect.report.plan.text import explain_plan
 
 _PLAN = FileKind("a plan", r'\s*\{\s*"format_version": *\d+,\s*"tasks":\s*\[\s*\{\s*"task":')
 _AMLB = FileKind("a benchmark definition", re.escape(AMLB_HEADER))
-_OVERRIDE = FileKind("a list of tasks", r"only=\[[^\n]*\]\s*\Z")
+_OVERRIDE = FileKind("a list of tasks", r"(add|only)=\[[^\n]*\]\s*\Z")
 
 
 @dataclass
@@ -70,7 +70,7 @@ def main(options: Options) -> int:
     if "amlb" in paths:  # first, since it alone can be refused
         write_text(paths["amlb"], amlb_definition(plan, log.info))
     if "override" in paths:
-        write_text(paths["override"], f"only={as_typed(plan.task_names)}\n")
+        write_text(paths["override"], f"add={as_typed(plan.task_names)}\n")
     write_plan(plan, paths["out"])
     written = ", ".join(map(str, paths.values()))
     finish(options, f"{explain_plan(plan)}\n\nWrote {written}", plan_content(plan))

@@ -1,5 +1,6 @@
 """What a batch is asked to do."""
 
+import os
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,7 @@ from pathlib import Path
 from taskselect.automl import Budget
 from taskselect.batch.planning.grid import RunGrid, Setup, make_grid
 from taskselect.batch.planning.state import Donors
+from taskselect.batch.runs import Slot
 from taskselect.data import Fetched
 from taskselect.errors import list_names
 
@@ -27,6 +29,7 @@ class Batch:
         log: The folder of the log to write.
         overrides: The names of the options that were given to define the study, for `status`.
         other_logs: Those of the same folder, such as other jobs'. A new store takes their runs.
+        added: The runs to do in place of the whole grid, of any repeat. The log then only grows.
     """
 
     fetched: Fetched
@@ -39,11 +42,17 @@ class Batch:
     log: Path
     overrides: Collection[str] = ()
     other_logs: Sequence[Path] = ()
+    added: Sequence[Slot] | None = None
 
     @cached_property
     def grid(self) -> RunGrid:
         """The runs that it asks for."""
         return make_grid(self.fetched.tasks, self.setups, self.budget, self.repeats, self.seed)
+
+    @property
+    def log_name(self) -> str:
+        """The log's folder relative to the store's, by which the store knows this study."""
+        return os.path.relpath(self.log, self.store.parent)
 
     def notes(self) -> Iterator[str]:
         """Yield a line for each setup that leaves out tasks, or does without a part on some."""

@@ -13,6 +13,7 @@ from taskselect.batch.planning.revision import code_revision, digest, files_revi
 from taskselect.batch.runs import Slot
 from taskselect.data import Task, TaskType
 from taskselect.errors import InputError, list_names, unknown_name
+from taskselect.logs import normal_name
 
 _MOST_RUNS = 2_000_000
 
@@ -123,6 +124,23 @@ class RunGrid:
             for setup, tasks in self.tasks_of.items():
                 for task in tasks:
                     yield Slot(task, setup, repeat)
+
+    def slot_named(self, logged: Slot) -> Slot | None:
+        """Find a log's run in the grid.
+
+        Args:
+            logged: Its place, of any repeat, with the names as a log normalises them.
+
+        Returns:
+            Its place with the study's names, if the study runs that setup on that task.
+        """
+        names = self._by_normal_names.get(logged[:2])
+        return names and Slot(*names, logged.repeat)
+
+    @cached_property
+    def _by_normal_names(self) -> dict[tuple[str, str], tuple[str, str]]:
+        pairs = ((task, setup) for setup, tasks in self.tasks_of.items() for task in tasks)
+        return {(normal_name(task), normal_name(setup)): (task, setup) for task, setup in pairs}
 
     def search_seed(self, slot: Slot) -> int:
         """Derive a run's seed.

@@ -48,6 +48,9 @@ class Schedule:
                 continue
             if isinstance(run := self._state.resolve(slot), Slot):
                 self._waiting[run].append(slot)
+                if run not in self._position:  # it replaces a donor that failed
+                    self._position[run] = self._position[slot]
+                    heapq.heappush(self._ready, (self._position[run], run))
             elif result := self._state.reusable(run):  # its donors were redone, to the same end
                 self.record(slot, result)
             else:

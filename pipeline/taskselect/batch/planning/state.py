@@ -5,7 +5,7 @@ A warm start is part of a run's key, so a run is known only once its donors have
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,6 +35,7 @@ class StudyState:
         grid: The runs that the study asks for.
         stored: The store's runs, by key.
         retry_failed: Whether failed runs count as missing.
+        slots: In place of the whole grid, these runs, of any repeat, and their donors.
 
     Attributes:
         settled: The runs that finished, or failed by their setup's fault.
@@ -42,7 +43,11 @@ class StudyState:
     """
 
     def __init__(
-        self, grid: RunGrid, stored: Mapping[str, StoredRun], retry_failed: bool = False
+        self,
+        grid: RunGrid,
+        stored: Mapping[str, StoredRun],
+        retry_failed: bool = False,
+        slots: Iterable[Slot] | None = None,
     ) -> None:
         self.grid, self._stored, self._retry_failed = grid, stored, retry_failed
         self.settled: dict[Slot, StoredRun] = {}
@@ -52,13 +57,8 @@ class StudyState:
             for name, setup in grid.setups.items()
             if setup.warm_start
         }
-        for slot in grid.slots():
-            if isinstance(run := self.resolve(slot), Slot):
-                self.missing[slot] = None
-            elif result := self.reusable(run):
-                self.settled[slot] = result
-            else:
-                self.missing[slot] = stored.get(run.key)
+        for slot in grid.slots() if slots is None else slots:
+            self._include(slot)
 
     def resolve(self, slot: Slot) -> ResolvedRun | Slot:
         """Work out a run's warm start and key.
@@ -70,15 +70,20 @@ class StudyState:
             The run, or else the missing donor that it has to wait for.
         """
         warm_start: list[Params] = []
+        awaited: list[Slot] = []
         if donors := self._donors.get(slot.setup):
             for donor in donors.of(slot):
+                self._include(donor)
                 if donor not in self.settled:
-                    return donor
-                best = json.loads(self.settled[donor].best_params or "null")
-                if best and best not in warm_start:
-                    warm_start.append(best)
-                if len(warm_start) == donors.warm_start.count:
+                    awaited.append(donor)
+                else:
+                    best = json.loads(self.settled[donor].best_params or "null")
+                    if best and best not in warm_start:
+                        warm_start.append(best)
+                if len(warm_start) + len(awaited) == donors.warm_start.count:
                     break
+        if awaited:
+            return awaited[0]
         return ResolvedRun(slot, self.grid.run_key(slot, warm_start), warm_start)
 
     def reusable(self, run: ResolvedRun) -> StoredRun | None:
@@ -107,6 +112,16 @@ class StudyState:
         else:
             del self.missing[slot]
             self.settled[slot] = result
+
+    def _include(self, slot: Slot) -> None:
+        if slot in self.settled or slot in self.missing:
+            return
+        if isinstance(run := self.resolve(slot), Slot):
+            self.missing[slot] = None
+        elif result := self.reusable(run):
+            self.settled[slot] = result
+        else:
+            self.missing[slot] = self._stored.get(run.key)
 
 
 class Donors:

@@ -9,7 +9,7 @@ from pathlib import Path
 from taskselect.batch.planning import StudyState
 from taskselect.batch.runs import RunStatus, Slot, StoredRun
 from taskselect.batch.status.times import TimeEstimate, format_duration
-from taskselect.batch.store import Store, restore
+from taskselect.batch.store import Store, restore, run_keys
 from taskselect.errors import counted, list_names
 
 _FAILURES_SHOWN = 12
@@ -176,7 +176,7 @@ def summarise_log(store: Store, folder: Path) -> StudySummary | None:
         A summary in which the repeats that only some tasks and setups have are missing from the
         others, or None if there are no runs.
     """
-    keys, stored = restore(store, folder), store.runs()
+    keys, stored = run_keys(restore(store, folder)), store.runs()
     pairs, repeats = {slot[:2] for slot in keys}, {slot.repeat for slot in keys}
     slots = (Slot(*pair, repeat) for pair, repeat in product(sorted(pairs), repeats))
     runs = ((slot, stored.get(keys.get(slot, "")), slot in keys) for slot in slots)

@@ -5,7 +5,7 @@
 
 from taskselect.batch.store.database import Store, StoredStudy, is_running, open_store, taking_turn
 from taskselect.batch.store.export import EARLIER_LOGS, Dropped, LogWriter
-from taskselect.batch.store.restore import restore, restore_batch
+from taskselect.batch.store.restore import restore, run_keys
 
 __all__ = [
     "EARLIER_LOGS",
@@ -16,6 +16,6 @@ __all__ = [
     "is_running",
     "open_store",
     "restore",
-    "restore_batch",
+    "run_keys",
     "taking_turn",
 ]

@@ -4,25 +4,26 @@ import json
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from taskselect.batch.planning import Batch, StudyState
 from taskselect.batch.planning.revision import digest
-from taskselect.batch.runs import Slot
+from taskselect.batch.runs import Slot, notify
 from taskselect.batch.store.database import Store
-from taskselect.data import Fetched
+from taskselect.batch.store.restore import restore, restore_batch, run_keys
 from taskselect.errors import InputError, counted
-from taskselect.logs import Log, LogInfo, TaskInfo, log_files, read_log
+from taskselect.logs import Log, TaskInfo, log_files, normal_name, read_log
 from taskselect.logs.folder import write_log_in_chunks
-from taskselect.logs.schema import PARAMETER_PREFIX
+from taskselect.logs.schema import PARAMETER_PREFIX, is_parameter
 
 EARLIER_LOGS = "earlier_logs"
 _RUN_FIELDS = ["quality", "seconds", "test_quality", "status", "family", "run_key", "best_params"]
@@ -31,6 +32,7 @@ _TRIAL_TYPES = {"quality": pa.float64(), "number": pa.int64(), "state": pa.strin
 _TRIAL_TYPES |= dict.fromkeys(["fidelity", "seconds", "elapsed"], pa.float64())
 _TRIALS_A_CHUNK = 50_000
 _FIRST_EXPORT_SECONDS = 20
+_QUICK_EXPORT_SECONDS = 2.0  # below this, an added run goes into the log at once
 _WORK_PER_EXPORT = 20  # rewriting the log midway may take a twentieth of the driver's time
 
 
@@ -66,65 +68,119 @@ class Dropped:
 
 
 class LogWriter:
-    """Writes a batch's log from its store.
+    """Writes a batch's log from its store, after restoring what only logs have.
+
+    The log gets the batch's runs and no others, unless the batch has `added` runs. Columns that a
+    user has added to the log stay.
 
     Args:
         batch: Says which runs belong in the log.
         store: The batch's store.
-        logged: The key of each run in the log that is there, from `restore_batch`.
 
     Attributes:
+        log: The log as it is now, without its trials.
         earlier_logs: The copy of each log that lost runs, and what it lost.
     """
 
-    def __init__(self, batch: Batch, store: Store, logged: Mapping[Slot, str]) -> None:
+    def __init__(self, batch: Batch, store: Store) -> None:
         self.earlier_logs: dict[Path, Dropped] = {}
-        self._batch, self._store, self._logged = batch, store, logged
-        self._due = time.monotonic() + _FIRST_EXPORT_SECONDS
+        self._batch, self._store = batch, store
+        self._stamps, self.log = _stamps(batch.log), restore_batch(store, batch)
+        self._earlier_study = store.studies().get(batch.log_name)
+        self._due = time.monotonic() + (_FIRST_EXPORT_SECONDS if batch.added is None else 0)
 
-    def state(self) -> StudyState:
-        """Return the runs as the log would have them now, with failures that await a retry."""
-        return StudyState(self._batch.grid, self._store.runs())
+    def state(self, retry_failed: bool = False) -> StudyState:
+        """Hold the batch's runs against the store.
+
+        Args:
+            retry_failed: Whether failed runs count as missing. They never leave the log for that.
+
+        Returns:
+            The runs as they stand now.
+        """
+        return StudyState(self._batch.grid, self._store.runs(), retry_failed, self._batch.added)
 
     def dropped(self, state: StudyState) -> Dropped:
         """Count what the log would lose.
 
         Args:
-            state: From `state`.
+            state: From `state()`.
 
         Returns:
-            The log's runs that are not among the state's.
+            The log's runs that the next one would lack.
         """
-        keys = {run.key for run in state.settled.values()}
-        slots = [slot for slot, key in self._logged.items() if key not in keys]
-        stale = sum(slot in state.settled or slot in state.missing for slot in slots)
+        keys = set(self._next_keys(state).values())
+        slots = [slot for slot, key in run_keys(self.log).items() if key not in keys]
+        asked = [slot for slot in slots if slot in state.settled or slot in state.missing]
+        stale = len(asked if self._batch.added is None else slots)
         return Dropped(len(slots) - stale, stale)
 
-    def write(self, state: StudyState) -> Log:
+    def write(self, state: StudyState) -> None:
         """Write the log, unless it is up to date.
 
         Args:
-            state: From `state`.
-
-        Returns:
-            The log, without its trials.
+            state: From `state()`.
         """
         folder = self._batch.log
+        if _stamps(folder) != self._stamps:  # someone has edited it during the batch
+            self.log = restore(self._store, folder)
         if dropped := self.dropped(state):
-            self.earlier_logs[_keep_copy(folder, len(self._logged))] = dropped
-        keys = {slot: state.settled[slot].key for slot in sorted(state.settled)}
-        log = _without_trials(self._store, keys, self._batch.fetched)
-        if "trials" not in log_files(folder) or read_log(folder, trials=False) != log:
-            write_log_in_chunks(log, folder, _trial_chunks(self._store, keys))
-        self._logged = keys
-        return log
+            self.earlier_logs[_keep_copy(folder, len(self.log.runs))] = dropped
+        keys = dict(sorted(self._next_keys(state).items()))
+        log = _without_trials(self._store, keys, self._batch, self.log)
+        if log != self.log or "trials" not in log_files(folder):
+            chunks = _trial_chunks(self._store, keys, _users_trial_columns(folder))
+            write_log_in_chunks(log, folder, chunks)
+        for name in set(log.setups).difference(
+            self.log.setups, map(normal_name, state.grid.setups)
+        ):
+            notify(f"Runs whose setup, budget or seed has changed stay in the log as {name!r}.")
+        self._stamps, self.log = _stamps(folder), log
 
     def write_if_cheap(self) -> None:
         """Write the log midway, unless that would take too much of the driver's time."""
         if (began := time.monotonic()) >= self._due:
             with suppress(InputError):  # no reason to stop; the last write reports what lasts
                 self.write(self.state())
-            self._due = time.monotonic() + _WORK_PER_EXPORT * (time.monotonic() - began)
+            seconds = time.monotonic() - began
+            if self._batch.added is None or seconds > _QUICK_EXPORT_SECONDS:
+                self._due = time.monotonic() + _WORK_PER_EXPORT * seconds
+
+    def _next_keys(self, state: StudyState) -> dict[Slot, str]:
+        asked = {slot: run.key for slot, run in state.settled.items()}
+        if self._batch.added is None:
+            return asked
+        kept, used = self._kept_keys(), set(asked.values())
+        return {slot: key for slot, key in kept.items() if key not in used} | asked
+
+    def _kept_keys(self) -> dict[Slot, str]:
+        """The log's runs, less those on other data. Stale ones move to a setup of their own."""
+        grid, logged = self._batch.grid, run_keys(self.log)
+        in_grid = {slot: own for slot in logged if (own := grid.slot_named(slot))}
+        settled = StudyState(grid, self._store.runs(), slots=in_grid.values()).settled
+        current = {run.key for run in settled.values()}
+        changed = self._changed_tasks()
+        kept = {s: key for s, key in logged.items() if key in current or s.task not in changed}
+        stale = {s.setup: key for s, key in kept.items() if s in in_grid and key not in current}
+        names = {setup: f"{setup}@{key[:6]}" for setup, key in stale.items()}
+        return {
+            slot if key in current else slot._replace(setup=names.get(slot.setup, slot.setup)): key
+            for slot, key in kept.items()
+        }
+
+    def _changed_tasks(self) -> set[str]:
+        earlier = self._earlier_study.grid.tasks if self._earlier_study else {}
+        metrics = {name: task.metric for name, task in self.log.info.tasks.items()}
+        return {
+            normal_name(task.name)
+            for task in self._batch.fetched.tasks
+            if earlier.get(task.name, task).fingerprint != task.fingerprint
+            or metrics.get(task.name) not in (None, task.objective.metric.name)
+        }
+
+
+def _stamps(log: Path) -> dict[Path, int]:
+    return {path: path.stat().st_mtime_ns for path in log_files(log).values()}
 
 
 def _keep_copy(log: Path, n_runs: int) -> Path:
@@ -149,7 +205,7 @@ def _keep_copy(log: Path, n_runs: int) -> Path:
         ) from error
 
 
-def _without_trials(store: Store, keys: dict[Slot, str], fetched: Fetched) -> Log:
+def _without_trials(store: Store, keys: dict[Slot, str], batch: Batch, old: Log) -> Log:
     rows, environments, libraries = [], set(), defaultdict(set)
     for slot, key in keys.items():
         *fields, environment = store.run(key, [*_RUN_FIELDS, "libraries"])
@@ -158,32 +214,62 @@ def _without_trials(store: Store, keys: dict[Slot, str], fetched: Fetched) -> Lo
     for environment in environments:
         for name, versions in json.loads(environment).items():
             libraries[name].update(versions)
-    runs = pd.DataFrame(rows, columns=[*Slot._fields, *_RUN_FIELDS]) if rows else None
-    tasks = [{"task": task.name, "group": task.group, **task.descriptors} for task in fetched.tasks]
-    info = LogInfo(
-        tasks={
-            t.name: TaskInfo(
-                t.objective.metric.name, t.outside_id, t.origin, t.source_rows, t.credit
-            )
-            for t in fetched.tasks
+    runs = pd.DataFrame(rows, columns=[*Slot._fields, *_RUN_FIELDS])
+    fetched = batch.fetched.tasks
+    tasks = pd.DataFrame(
+        [{"task": normal_name(t.name), "group": t.group, **t.descriptors} for t in fetched]
+    )
+    tasks = _with_other_columns(tasks, old.tasks, "task")
+    about = {
+        t.name: TaskInfo(t.objective.metric.name, t.outside_id, t.origin, t.source_rows, t.credit)
+        for t in fetched
+    }
+    if batch.added is not None and len(old.tasks):
+        tasks = pd.concat([tasks, old.tasks]).drop_duplicates("task")
+        about = old.info.tasks | about
+    info = replace(
+        old.info,
+        tasks=about,
+        unavailable={
+            name: why for name, why in batch.fetched.unavailable.items() if name not in about
         },
-        unavailable=fetched.unavailable,
         libraries={name: sorted(libraries[name]) for name in sorted(libraries)},
     )
-    return Log(pd.DataFrame(tasks), runs, info=info)
+    runs = _with_other_columns(runs, old.runs, "run_key")
+    return old.replace(tasks=tasks, runs=runs if rows else None, info=info)
 
 
-def _trial_chunks(store: Store, keys: dict[Slot, str]) -> Iterator[pa.Table]:
+def _with_other_columns(new: pd.DataFrame, old: pd.DataFrame, key: str) -> pd.DataFrame:
+    if key not in old or not (others := [name for name in old if name not in new]):
+        return new
+    return new.join(old.drop_duplicates(key).set_index(key)[others], on=key)
+
+
+def _users_trial_columns(folder: Path) -> pd.DataFrame:
+    """By run key and trial number. The trials are read only if they may have such columns."""
+
+    def others(names: Iterable[str]) -> list[str]:
+        return [n for n in names if n not in _SLOT_TYPES | _TRIAL_TYPES and not is_parameter(n)]
+
+    file = log_files(folder).get("trials")
+    if file is None or (file.suffix == ".parquet" and not others(pq.read_schema(file).names)):
+        return pd.DataFrame()
+    log = read_log(folder)
+    if "run_key" not in log.runs or "number" not in log.trials:
+        return pd.DataFrame()
+    trials = log.trials.merge(log.runs[[*Slot._fields, "run_key"]])
+    return trials.set_index(["run_key", "number"])[others(log.trials)]
+
+
+def _trial_chunks(store: Store, keys: dict[Slot, str], others: pd.DataFrame) -> Iterator[pa.Table]:
     """A few at a time, since a large study's trials need not fit in memory."""
     parameters = _parameter_types(store, keys)
     rows: list[tuple[Any, ...]] = []
-    for slot, key in keys.items():
-        rows += [slot + trial for trial in store.trials(key, [*_TRIAL_TYPES, "params"])]
-        if len(rows) >= _TRIALS_A_CHUNK:
-            yield _table(rows, parameters)
+    for count, (slot, key) in enumerate(keys.items(), start=1):
+        rows += [(key, *slot, *trial) for trial in store.trials(key, [*_TRIAL_TYPES, "params"])]
+        if len(rows) >= _TRIALS_A_CHUNK or (rows and count == len(keys)):
+            yield _table(rows, parameters, others)
             rows = []
-    if rows:
-        yield _table(rows, parameters)
 
 
 def _parameter_types(store: Store, keys: dict[Slot, str]) -> dict[str, pa.DataType]:
@@ -198,8 +284,10 @@ def _parameter_types(store: Store, keys: dict[Slot, str]) -> dict[str, pa.DataTy
     return {name: pa.string() if name in text_columns else pa.float64() for name in names}
 
 
-def _table(rows: list[tuple[Any, ...]], parameters: dict[str, pa.DataType]) -> pa.Table:
-    *fields, texts = zip(*rows, strict=True)
+def _table(
+    rows: list[tuple[Any, ...]], parameters: dict[str, pa.DataType], others: pd.DataFrame
+) -> pa.Table:
+    keys, *fields, texts = zip(*rows, strict=True)
     types = _SLOT_TYPES | _TRIAL_TYPES
     columns = {
         name: pa.array(field, types[name]) for name, field in zip(types, fields, strict=True)
@@ -209,4 +297,10 @@ def _table(rows: list[tuple[Any, ...]], parameters: dict[str, pa.DataType]) -> p
         convert = str if kind == pa.string() else float
         cells = [convert(trial[name]) if name in trial else None for trial in params]
         columns[PARAMETER_PREFIX + name] = pa.array(cells, kind)
+    if not others.empty:
+        wanted = pd.MultiIndex.from_arrays([keys, columns["number"].to_numpy()])
+        found = others.index.get_indexer(wanted)
+        columns |= {
+            name: pa.array(others[name]).take(pa.array(found, mask=found < 0)) for name in others
+        }
     return pa.table(columns)

@@ -23,7 +23,7 @@ _ROWS_A_CHUNK = 10_000
 _Row = dict[str, Any]  # the cells that are not empty
 
 
-def restore_batch(store: Store, batch: Batch) -> dict[Slot, str]:
+def restore_batch(store: Store, batch: Batch) -> Log:
     """Restore a batch's log and, into a new store, the folder's other logs.
 
     A study that merely lacks some of its data is refused, or it would shrink its log.
@@ -33,11 +33,11 @@ def restore_batch(store: Store, batch: Batch) -> dict[Slot, str]:
         batch: The batch.
 
     Returns:
-        The key of each run that the batch's own log holds.
+        The batch's own log, without its trials.
     """
-    logged = restore(store, batch.log)
+    log = restore(store, batch.log)
     reasons = {normal_name(name): why for name, why in batch.fetched.unavailable.items()}
-    if tasks := [slot.task for slot in logged if slot.task in reasons]:
+    if batch.added is None and (tasks := [task for task in log.runs["task"] if task in reasons]):
         raise InputError(
             f"the log {batch.log} has {counted(len(tasks), 'run')} on "
             f"{list_names(sorted(set(tasks)))}, which cannot be had now ({reasons[tasks[0]]}); "
@@ -49,10 +49,10 @@ def restore_batch(store: Store, batch: Batch) -> dict[Slot, str]:
             restore(store, folder)
         except InputError:  # this batch does not write it, so it comes to no harm
             notify(f"Took no runs from {folder}, which is damaged or no study's.")
-    return logged
+    return log
 
 
-def restore(store: Store, folder: Path) -> dict[Slot, str]:
+def restore(store: Store, folder: Path) -> Log:
     """Copy into a store the runs of a log that it lacks, or has a lesser result of.
 
     Args:
@@ -60,16 +60,13 @@ def restore(store: Store, folder: Path) -> dict[Slot, str]:
         folder: The log's folder, which need not exist.
 
     Returns:
-        The key of each run that the log holds.
+        The log, without its trials.
     """
-    if "runs" not in log_files(folder):
-        return {}
-    log, logged, lacking = _study_log(folder), {}, {}
+    log, lacking = _study_log(folder) if log_files(folder) else Log(None), {}
     for row in _rows(_chunks(log.runs)):
-        logged[slot := _slot(row)] = key = row["run_key"]
-        old = store.run(key, ["status"])
+        old = store.run(row["run_key"], ["status"])
         if old is None or _status(row).precedence > RunStatus(old[0]).precedence:
-            lacking[slot] = key
+            lacking[_slot(row)] = row["run_key"]
     if lacking:
         trials = () if store.is_copy else _trials(folder, lacking)
         try:
@@ -81,7 +78,20 @@ def restore(store: Store, folder: Path) -> dict[Slot, str]:
             ) from error
         if not store.is_copy:
             notify(f"Restored {counted(len(lacking), 'run')} from {folder}.")
-    return logged
+    return log
+
+
+def run_keys(log: Log) -> dict[Slot, str]:
+    """List a study's runs.
+
+    Args:
+        log: From `restore`.
+
+    Returns:
+        The key of each.
+    """
+    columns = log.runs.reindex(columns=[*Slot._fields, "run_key"])
+    return {Slot(*row[:3]): row[3] for row in columns.to_numpy().tolist()}
 
 
 def _study_log(folder: Path, trials: bool = False) -> Log:

@@ -1,6 +1,6 @@
 """A study's options, turned into a batch and how it is carried out."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from taskselect.commands.study.options import AnalysisOptions, StudyOptions
 from taskselect.commands.study.study import Study
 from taskselect.data.fetch import Fetched
 from taskselect.errors import InputError, unknown_name
+from taskselect.logs import normal_name
 
 _MOST_WORKERS = 1024
 _NOT_OF_RUNS = {"out", "name", "json", "hydra"} | {
@@ -34,7 +35,7 @@ def batch_of(study: Study, fetched: Fetched) -> Batch:
         What `run_batch` takes.
     """
     options, folders = study.options, study.folders
-    return Batch(
+    batch = Batch(
         fetched,
         study.setups,
         study.budget,
@@ -46,6 +47,13 @@ def batch_of(study: Study, fetched: Fetched) -> Batch:
         study_overrides(options),
         _other_logs(folders),
     )
+    if options.add is None:
+        return batch
+    known = {normal_name(name) for name in [*batch.grid.tasks, *fetched.unavailable]}
+    if unknown := [name for name in options.add if normal_name(name) not in known]:
+        raise unknown_name("task", unknown[0], known)
+    tasks = set(map(normal_name, options.add))
+    return replace(batch, added=[s for s in batch.grid.slots() if normal_name(s.task) in tasks])
 
 
 def settings_of(options: StudyOptions) -> RunSettings:

@@ -34,6 +34,9 @@ class ExecutorOptions:
 class BatchOptions:
     """Of the commands that do runs."""
 
+    add: list[str] | None = option(
+        None, "do the missing runs on these tasks alone, and keep all else that the log holds"
+    )
     workers: int | None = option(None, "runs at once, each on one thread; by default one a core")
     stop_after: str | None = option(None, "a time such as 8h or 1h30m; the same command resumes")
     dry_run: bool = option(False, "say which runs are to be done, and do none")
