@@ -5,24 +5,22 @@ import multiprocessing
 import resource
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from hydra import initialize_config_dir
 from omegaconf import OmegaConf
-from sklearn.metrics import roc_auc_score
 
-from taskselect.automl import Budget, Problem, System
+from taskselect.automl import Budget, Params, Problem, System
 from taskselect.automl.learners.base import Checkpoint, Job
 from taskselect.automl.standin.system import StandIn
 from taskselect.commands.shared.catalog import CONF, build, definitions
-from taskselect.data.fetch import FetchOptions, fetch_tasks
-from taskselect.data.spec import DatasetSpec
-from taskselect.data.task import Task, read_split
+from taskselect.data import DatasetSpec, FetchOptions, Task, fetch_tasks, read_split
 from taskselect.files import write_text
 
 
@@ -37,6 +35,21 @@ def load_tasks(mirror: Path, cache: Path, split_seed: int) -> list[Task]:
     return list(fetch_tasks(specs, options).tasks)
 
 
+def load_more_tasks(folder: Path, cache: Path, split_seed: int) -> list[Task]:
+    """The data sets of manifest-more.csv, by name, and subsampled in the same way."""
+    rows = sorted(
+        pd.read_csv(folder / "manifest-more.csv").itertuples(), key=lambda r: r.name.lower()
+    )
+    specs = {
+        row.name: DatasetSpec(row.target, path=f"{folder / row.name}.parquet", type=row.kind)
+        for row in rows
+    }
+    fetched = fetch_tasks(specs, FetchOptions(cache, subsample=True, split_seed=split_seed))
+    if fetched.unavailable:
+        sys.exit(f"data sets are unavailable: {fetched.unavailable}")
+    return list(fetched.tasks)
+
+
 def load_system(setup: str) -> System:
     with initialize_config_dir(str(CONF), version_base=None):
         defaults = {"optimizer": "tpe", "space": "full"}
@@ -44,18 +57,30 @@ def load_system(setup: str) -> System:
         return build(definitions("setup", [setup], context)[setup]["system"], (System,), setup)
 
 
-def run_once(system: System, task: Task, budget: Budget, seed: int, file: Path) -> dict[str, Any]:
+def run_once(
+    system: System,
+    task: Task,
+    budget: Budget,
+    seed: int,
+    file: Path,
+    warm_start: Sequence[Params] = (),
+) -> dict[str, Any]:
     """The run's record, from `file` if it is there."""
     if not file.exists():
         with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
-            record = process.submit(_measure, system, task, budget, seed).result()
+            record = process.submit(_measure, system, task, budget, seed, warm_start).result()
         write_text(file, json.dumps(record))
     return json.loads(file.read_text(encoding="utf-8"))
 
 
-def _measure(system: System, task: Task, budget: Budget, seed: int) -> dict[str, Any]:
+def _measure(
+    system: System, task: Task, budget: Budget, seed: int, warm_start: Sequence[Params]
+) -> dict[str, Any]:
     split = read_split(task.file)
-    problem = Problem(split.train, split.validation, split.test.features, task.file.with_suffix(""))
+    cache, objective = task.file.with_suffix(""), split.objective
+    problem = Problem(
+        split.train, split.validation, split.test.features, cache, warm_start, objective
+    )
     learning = _Stopwatch()
     if isinstance(system, StandIn):
         for family in system.space.families.values():
@@ -74,11 +99,17 @@ def _measure(system: System, task: Task, budget: Budget, seed: int) -> dict[str,
         "seconds": seconds,
         "learning_seconds": learning.seconds,
         "peak_gb": peak / (1e9 if sys.platform == "darwin" else 1e9 / 1024),
-        "validation": roc_auc_score(split.validation.labels, result.validation),
-        "test": roc_auc_score(split.test.labels, result.test),
+        "validation": objective.quality(split.validation.labels, result.validation),
+        "test": objective.quality(split.test.labels, result.test),
+        "accuracy": _accuracy(split.test.labels, result.test),
         "family": result.family,
+        "best_params": result.best_params,
         "trials": [asdict(trial) for trial in result.trials],
     }
+
+
+def _accuracy(labels: Any, predictions: Any) -> float | None:
+    return float((predictions.argmax(axis=1) == labels).mean()) if predictions.ndim == 2 else None
 
 
 class _Stopwatch:

@@ -1,13 +1,19 @@
 """Small problems with a planted signal in each kind of column."""
 
+from io import BytesIO
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from PIL import Image
 
 from taskselect.automl import Problem
 from taskselect.automl.features.encoding import Encoding
 from taskselect.automl.features.views import Features
 from taskselect.automl.learners.base import Job
-from taskselect.data.task import Part
+from taskselect.data import Objective, Part
+
+auc = Objective().quality
 
 
 def numeric(labels, rng):
@@ -76,16 +82,80 @@ def blank(labels, rng):
     return empty | {"note": pd.array([None] * len(labels), "str")}
 
 
+def image_file(array, format="PNG"):
+    file = BytesIO()
+    Image.fromarray(array).save(file, format)
+    return file.getvalue()
+
+
+def pictures(labels, rng):
+    """A bar that lies or stands, anywhere in an image of any size, mode and format."""
+    cells = []
+    for row, label in enumerate(labels):
+        side = rng.integers(10, 20)
+        array = rng.integers(40, size=(side, side), dtype=np.uint8)
+        array[rng.integers(2, side - 2)] = 255
+        array = array.T if label else array
+        variants = [array, np.dstack([array] * 3), array.astype(np.uint16) * 257]
+        variants.append(np.dstack([0 * array] * 3 + [array]))
+        cells.append(image_file(variants[row % 4], "JPEG" if row % 4 == 1 else "PNG"))
+    cells[::50] = [None] * len(cells[::50])
+    return {"photo": pd.array(cells, pd.ArrowDtype(pa.large_binary()))}
+
+
+def unspaced(labels, rng):
+    """No two texts are alike, and one character tells."""
+    filler = list("天地山水风雨花草鸟鱼日月星云")
+    parts = [[*rng.choice(filler, 11), "坏好"[label]] for label in labels]
+    return {"review": pd.array(["".join(rng.permutation(part)) for part in parts], "str")}
+
+
+def make_typed_problem(kind, cache, column="all", classes=4, rows=240, metric=None):
+    """A problem whose columns tell a hidden group, and its test labels.
+
+    A multiclass task's last class has two rows, both in training. A regression target has a heavy
+    tail, and is far from 0.
+    """
+    rng, size = np.random.default_rng(0), rows + 200
+    groups = np.arange(size) % (classes - 1)
+    columns = {
+        "number": groups + rng.normal(0, 0.1, size),
+        "level": pd.Categorical([f"l{group}-{rng.integers(7)}" for group in groups]),
+        "text": pd.array([f"about topic{g} and thing{rng.integers(9)}" for g in groups], "str"),
+    }
+    table = pd.DataFrame(columns if column == "all" else {column: columns[column]})
+    labels = {
+        "binary": (groups > 0).astype(np.int8),
+        "multiclass": np.where(np.arange(size) < 2, classes - 1, groups).astype(np.int32),
+        "regression": 1e9 + 1e6 * (10 * groups + rng.pareto(2.5, size)),
+    }[kind]
+    objective = Objective.of(kind, classes if kind == "multiclass" else 2, metric)
+    cache = cache / f"{kind}-{column}-{classes}-{rows}"
+    return _split(table, labels, rows, cache, objective=objective)
+
+
+def skill(problem, labels, predictions):
+    """The share of the constant model's log loss or RMSE that the predictions remove."""
+    train, classes = problem.train.labels, problem.objective.n_classes
+    constant = np.bincount(train) / len(train) if classes > 2 else train.mean()
+    quality = problem.objective.quality
+    return 1 - quality(labels, predictions) / quality(labels, [constant] * len(labels))
+
+
 def make_problem(columns, cache, rows=300, **more):
     """The problem, and its test labels."""
     rng = np.random.default_rng(0)
     labels = (rng.random(rows + 200) < 0.4).astype(np.int8)
     table = pd.DataFrame(columns(labels, rng))
+    return _split(table, labels, rows, cache / columns.__name__, **more)
+
+
+def _split(table, labels, rows, cache, **more):
     train, validation, test = (
         Part(table.iloc[part], labels[part])
         for part in (slice(rows), slice(rows, rows + 100), slice(rows + 100, None))
     )
-    return Problem(train, validation, test.features, cache / columns.__name__, **more), test.labels
+    return Problem(train, validation, test.features, cache, **more), test.labels
 
 
 def make_job(learner, problem, out_of_time=lambda: False, **changes):

@@ -95,7 +95,7 @@ def test_a_failed_trial_is_recorded_and_the_run_goes_on(problem, space):
     assert outcomes == {
         ("none", "complete", False),
         ("bug", "failed", True),
-        ("diverges", "complete", False),
+        ("diverges", "stopped", False),
     }
 
 

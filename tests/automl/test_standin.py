@@ -116,6 +116,13 @@ def test_fasttext_style_tunes_a_linear_model_on_ngrams(tmp_path):
     assert roc_auc_score(test_labels, result.test) > 0.95
 
 
+def test_text_without_spaces_is_cut_into_characters_from_the_first_trial(tmp_path):
+    problem, _ = make_problem(problems.unspaced, tmp_path)
+    for trial in load_system().search(problem, Budget(trials=6), 0).trials:
+        assert trial.params[f"{trial.params['family']}_ngrams"] == "characters"
+        assert trial.quality > 0.95
+
+
 @pytest.mark.parametrize("name", ["random", "gp", "hyperband", "bohb"])
 def test_a_setup_that_names_its_optimizer_ignores_the_studys(name):
     pinned = definition("setup", f"optimizer_{name}", optimizer="forest")

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 Matrix: TypeAlias = Any  # a float32 array or CSR matrix; SciPy has no type for that union
-Labels: TypeAlias = NDArray[np.int8]
+Labels: TypeAlias = NDArray[Any]  # classes from 0, or numbers
 Vector: TypeAlias = NDArray[np.floating[Any]]
 
 

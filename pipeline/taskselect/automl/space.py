@@ -10,7 +10,7 @@ import numpy as np
 
 from taskselect.automl.features.encoding import NEEDS, Encoding
 from taskselect.automl.learners.base import Learner
-from taskselect.automl.system import Params, Value
+from taskselect.automl.system import Params, Value, check_task_types
 from taskselect.errors import InputError, unknown_name
 
 ROOT = "family"
@@ -159,6 +159,7 @@ class Family:
         return cls(name, learner, searched, tuple(starts))
 
     def __post_init__(self) -> None:
+        check_task_types(f"task_types of the {self.name} learner", self.learner.task_types)
         for setting, parameter in self.searched.items():
             _check_values(_full_name(self.name, setting), self.learner, setting, parameter)
 
@@ -168,7 +169,10 @@ class Family:
 
     def on_task(self, traits: Collection[str]) -> "Family":
         """Without the feature choices that make no difference on such a task."""
-        return self._only([s for s in self.searched if s not in NEEDS or NEEDS[s] in traits])
+        family = self._only([s for s in self.searched if s not in NEEDS or NEEDS[s] in traits])
+        if "unspaced" in traits and "ngrams" in family.searched:
+            return replace(family, searched={**family.searched, "ngrams": Choice(("characters",))})
+        return family
 
     def with_learner(self, learner: Learner) -> "Family":
         """The same family from another learner, less the settings that it lacks."""

@@ -5,15 +5,16 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from taskselect.automl.arrays import Matrix
-from taskselect.data.task import Part
+from taskselect.automl.arrays import Matrix, Vector
+from taskselect.data import Objective, Part, TaskType
 from taskselect.errors import InputError, unknown_name
 
 _CLOCKS = ("cpu", "wall")
@@ -23,7 +24,17 @@ Params = dict[str, Value]
 
 @dataclass(frozen=True)
 class Budget:
-    """Either seconds on a clock or a number of trials."""
+    """How much search a run may do: either seconds on a clock or a number of trials.
+
+    Args:
+        seconds: The time for the search.
+        trials: The number of configurations to try.
+        clock: `cpu` or `wall`.
+
+    Example:
+        >>> Budget(seconds=10).times(5)
+        Budget(seconds=50.0, trials=None, clock='cpu')
+    """
 
     seconds: float | None = None
     trials: int | None = None
@@ -39,13 +50,25 @@ class Budget:
             raise unknown_name("budget.clock", self.clock, _CLOCKS)
 
     def times(self, factor: float) -> "Budget":
+        """Scale the budget.
+
+        Args:
+            factor: What to multiply its seconds or trials by.
+
+        Returns:
+            The new budget, of at least one trial.
+        """
         if self.trials is not None:
             return replace(self, trials=max(1, round(self.trials * factor)))
         assert self.seconds is not None
         return replace(self, seconds=float(self.seconds * factor))
 
     def now(self) -> float:
-        """Read this budget's clock. CPU time counts child processes once they have ended."""
+        """Read this budget's clock. CPU time counts child processes once they have ended.
+
+        Returns:
+            Seconds since an arbitrary start.
+        """
         if self.clock == "wall":
             return time.monotonic()
         times = os.times()
@@ -54,30 +77,96 @@ class Budget:
 
 @dataclass(frozen=True)
 class Problem:
-    """One task as a system sees it. The test labels are not here."""
+    """One task as a system sees it. The test labels are not here.
+
+    Args:
+        train: The rows to fit models on.
+        validation: The rows to choose among models on.
+        test_features: The rows to predict.
+        cache: A folder for this task's encodings, shared by its runs.
+        warm_start: Configurations to try first, best first.
+        objective: The task's type, its number of classes and its metric.
+
+    Example:
+        >>> part = Part(pd.DataFrame({"x": [0.5, 2.0]}), np.array([0, 1]))
+        >>> problem = Problem(part, part, part.features, Path("cache"))
+        >>> problem.objective.quality(problem.validation.labels, [0.2, 0.9])
+        1.0
+    """
 
     train: Part
     validation: Part
     test_features: pd.DataFrame
-    cache: Path  # a folder for this task's encodings, shared by its runs
-    warm_start: Sequence[Params] = ()  # configurations to try first, best first
+    cache: Path
+    warm_start: Sequence[Params] = ()
+    objective: Objective = field(default_factory=Objective)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The features of `train`, `validation` and `test`, in that order."""
+        return {
+            "train": self.train.features,
+            "validation": self.validation.features,
+            "test": self.test_features,
+        }
+
+    def split_rows(self, stack: Matrix) -> tuple[Matrix, Matrix, Matrix]:
+        """Cut a matrix into the three parts.
+
+        Args:
+            stack: One row for each row of `tables`, in their order.
+
+        Returns:
+            Its training, validation and test rows.
+        """
+        start = len(self.train.labels)
+        end = start + len(self.validation.labels)
+        return stack[:start], stack[start:end], stack[end:]
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One configuration that a system tried."""
+    """One configuration that a system tried.
 
-    params: Params  # active hyperparameters only
-    quality: float | None  # validation AUC
-    state: str = "complete"  # or "pruned", "stopped" (by the budget) or "failed"
-    fidelity: float = 1.0  # the share of full training that it had
+    Args:
+        params: Its active hyperparameters.
+        quality: The task's metric on the validation rows, where higher is better.
+        state: `complete`, `pruned`, `stopped` (by the budget or by divergence) or `failed`.
+        fidelity: The share of full training that it had.
+        seconds: What it cost.
+        elapsed: The budget that was spent when it ended.
+
+    Example:
+        >>> Trial({"depth": 3}, quality=0.81).state
+        'complete'
+    """
+
+    params: Params
+    quality: float | None
+    state: str = "complete"
+    fidelity: float = 1.0
     seconds: float | None = None
-    elapsed: float | None = None  # budget spent when it ended
+    elapsed: float | None = None
 
 
 @dataclass(frozen=True)
 class Result:
-    """The best model's scores, one a row, higher for the positive class."""
+    """The best model's predictions, and how it was found.
+
+    A binary task takes a score for each row, higher for class 1 and best a probability. A
+    multiclass task takes each class's probability, shape (rows, classes), and regression a number.
+
+    Args:
+        validation: The predictions for the validation rows.
+        test: The predictions for the test rows.
+        trials: Every configuration that was tried, in order.
+        family: The best model's family.
+        best_params: Its configuration. By default, that of the first trial of the best quality.
+
+    Example:
+        >>> Result([0.2, 0.9], [0.4], [Trial({"depth": 3}, 1.0)], family="random_forest").family
+        'random_forest'
+    """
 
     validation: ArrayLike
     test: ArrayLike
@@ -85,52 +174,128 @@ class Result:
     family: str | None = None
     best_params: Params | None = None
 
+    def predictions(self, problem: Problem) -> tuple[Vector, Vector]:
+        """Give the predictions as the task's metric takes them.
+
+        Only AUC takes any score. For other binary metrics, scores outside [0, 1] become
+        probabilities by Platt scaling on the validation rows.
+
+        Args:
+            problem: What was predicted.
+
+        Returns:
+            The validation and the test predictions.
+        """
+        validation, test = (np.asarray(part, dtype=float) for part in (self.validation, self.test))
+        objective, labels = problem.objective, problem.validation.labels
+        if objective.type is not TaskType.BINARY or objective == Objective():
+            return validation, test
+        scores = np.append(validation, test)[:, None]
+        is_unfit = validation.size != len(labels) or not np.isfinite(scores).all()
+        if is_unfit or (np.abs(scores - 0.5) <= 0.5 + 1e-6).all():
+            return validation, test
+        from sklearn.linear_model import LogisticRegression
+
+        scores = (scores - validation.mean()) / (validation.std() or 1)
+        scaled = LogisticRegression().fit(scores[: len(labels)], labels).predict_proba(scores)
+        return scaled[: len(labels), 1], scaled[len(labels) :, 1]
+
 
 class System(ABC):
-    """An AutoML system. Its constructor takes the setup's options, and it must pickle."""
+    """An AutoML system. Its constructor takes the setup's options, and it must pickle.
 
-    # Raised when results change, so that stored runs go stale. With None, the source decides.
+    Each run calls `prepare` and then `search`, in a process of its own.
+
+    Attributes:
+        revision: Raise it when results change, so that stored runs go stale. With None, the
+            source decides.
+        task_types: Which of `binary`, `multiclass` and `regression` it takes. It has no runs on
+            tasks of another type.
+
+    Example:
+        >>> class Mean(System):
+        ...     task_types = ("regression",)
+        ...
+        ...     def search(self, problem, budget, seed):
+        ...         parts = problem.validation.features, problem.test_features
+        ...         return Result(*([problem.train.labels.mean()] * len(part) for part in parts))
+        >>> "binary" in Mean().task_types
+        False
+    """
+
     revision: ClassVar[int | None] = None
     task_types: Collection[str] = ("binary",)
 
     def left_out(self, task_type: str) -> Sequence[str]:
-        """Name the parts of this system that take no part in its runs on a type of task."""
+        """Name what the system goes without on a type of task that it takes.
+
+        Args:
+            task_type: One of its `task_types`.
+
+        Returns:
+            A phrase for each such part.
+        """
         return ()
 
     def prepare(self, problem: Problem) -> None:  # noqa: B027
-        """Fill `problem.cache` outside the budget. Called before every run: skip what is there."""
+        """Fill `problem.cache` outside the budget. Called before every run: skip what is there.
+
+        Args:
+            problem: The task.
+        """
 
     def files(self) -> Sequence[Path]:
-        """Files beside the source whose content decides results, such as a program it runs."""
+        """List files beside the source whose content decides results.
+
+        Returns:
+            Their paths, such as that of a program which the system runs.
+        """
         return ()
 
     @abstractmethod
     def search(self, problem: Problem, budget: Budget, seed: int) -> Result:
-        """Find the best model within the budget, on one thread."""
+        """Find the best model within the budget, on one thread.
 
+        Args:
+            problem: The task.
+            budget: The seconds or trials to spend.
+            seed: The source of all randomness, below 2**31.
 
-def feature_tables(problem: Problem) -> dict[str, pd.DataFrame]:
-    """By the part's name, in the order of the stack."""
-    return {
-        "train": problem.train.features,
-        "validation": problem.validation.features,
-        "test": problem.test_features,
-    }
-
-
-def cut_into_parts(stack: Matrix, problem: Problem) -> tuple[Matrix, Matrix, Matrix]:
-    start = len(problem.train.labels)
-    end = start + len(problem.validation.labels)
-    return stack[:start], stack[start:end], stack[end:]
+        Returns:
+            The best model's predictions.
+        """
 
 
 def check_count(name: str, value: int, least: int = 1) -> int:
+    """Refuse an option that is not a whole number, or is too small.
+
+    Args:
+        name: What to call it in the message.
+        value: What the YAML file gave.
+        least: The lowest value allowed.
+
+    Returns:
+        The value.
+    """
     if isinstance(value, bool) or not isinstance(value, int) or value < least:
         raise InputError(f"{name} is {value!r}; give a whole number of at least {least}")
     return value
 
 
-def check_share(name: str, value: float) -> float:
-    if not isinstance(value, int | float) or not 0 < value < 1:
-        raise InputError(f"{name} is {value!r}; give a share between 0 and 1")
-    return value
+def check_task_types(name: str, value: Collection[str]) -> tuple[str, ...]:
+    """Refuse a declaration that is not a list of task types.
+
+    Args:
+        name: What to call it in the message.
+        value: What was declared.
+
+    Returns:
+        The types.
+    """
+    known = [kind.value for kind in TaskType]
+    if isinstance(value, str) or not isinstance(value, Collection) or not value:
+        raise InputError(f"{name} is {value!r}; give a list, such as [{', '.join(known)}]")
+    for kind in value:
+        if kind not in known:
+            raise unknown_name("task type", str(kind), known)
+    return tuple(value)

@@ -13,6 +13,7 @@ def problem_of(tmp_path):
         task = task_of(table, tmp_path, **keys)
         split = read_split(task.file)
         cache = tmp_path / task.fingerprint
-        return Problem(split.train, split.validation, split.test.features, cache), split.test.labels
+        parts = split.train, split.validation, split.test.features
+        return Problem(*parts, cache, objective=split.objective), split.test.labels
 
     return make

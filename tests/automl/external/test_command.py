@@ -11,6 +11,7 @@ import pytest
 from taskselect.automl.external.command import CommandFailed, CommandSystem
 from taskselect.automl.system import Budget, Trial
 from taskselect.errors import InputError
+from tests.automl.problems import make_problem, make_typed_problem, pictures
 from tests.data.examples import customers
 
 PRELUDE = """
@@ -49,6 +50,9 @@ def test_the_program_gets_the_problem_and_no_test_labels(problem, tmp_path, form
         "format_version": 1,
         "budget": {"seconds": None, "trials": 4, "clock": "cpu"},
         "seed": 7,
+        "type": "binary",
+        "n_classes": 2,
+        "metric": "auc",
         "columns": {
             "spend": "numeric",
             "visits": "numeric",
@@ -73,6 +77,34 @@ write("result.json", "\\ufeff" + json.dumps({"family": "linear", "trials": [tria
     result = program(code, said).search(problem, Budget(trials=1), 0)
     assert result.family == "linear"
     assert result.trials == [Trial({"said": said, "threads": "1"}, 0.5)]
+
+
+@pytest.mark.parametrize("kind", ["multiclass", "regression"])
+def test_the_program_gets_exact_labels_and_answers_in_the_types_shape(kind, tmp_path):
+    code = """
+width = json.loads((folder / "problem.json").read_text())["n_classes"] or 1
+for part in ("validation", "test"):
+    labels = (folder / "validation_labels.txt").read_text().split()
+    write(f"{part}_scores.txt", "".join(f"{label} " * width + "\\n" for label in labels))
+"""
+    problem, _ = make_typed_problem(kind, tmp_path)
+    result = program(code, task_types=[kind]).search(problem, Budget(trials=1), 0)
+    labels = problem.validation.labels
+    expected = np.tile(labels[:, None], 4) if kind == "multiclass" else labels
+    np.testing.assert_array_equal(result.test, expected)
+    assert program().task_types == ("binary",)
+
+
+def test_the_program_gets_images_as_files(tmp_path):
+    problem, _ = make_problem(pictures, tmp_path, rows=10)
+    code = "shutil.copytree(folder, sys.argv[1]); sys.exit(1)"
+    with pytest.raises(CommandFailed):
+        program(code, str(tmp_path / "seen")).search(problem, Budget(trials=1), 0)
+    paths = pd.read_csv(tmp_path / "seen" / "train.csv")["photo"]
+    assert pd.isna(paths[0])
+    assert paths[1].endswith(".jpeg")
+    files = [(tmp_path / "seen" / path).read_bytes() for path in paths[1:]]
+    assert files == problem.train.features["photo"][1:].tolist()
 
 
 def test_one_run_cannot_spoil_the_next_ones_files(problem):
@@ -123,6 +155,7 @@ def test_scripts_among_the_arguments_decide_staleness(tmp_path, monkeypatch):
         ({"arguments": ["./no-such-program"]}, "missing or not executable"),
         ({"arguments": [sys.executable, True]}, "put it in quotes"),
         ({"arguments": [sys.executable], "format": "arff"}, "unknown format"),
+        ({"arguments": [sys.executable], "task_types": "regression"}, "give a list"),
         ({"arguments": [sys.executable], "depends_on": ["no-such-file"]}, "not a file"),
     ],
 )

@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from taskselect.automl.external import FlamlSystem
 from taskselect.automl.system import Budget
+from tests.automl.problems import make_problem, make_typed_problem, pictures, skill, unspaced
 from tests.data.examples import customers
 
 needs_flaml = pytest.mark.skipif(find_spec("flaml") is None, reason="needs the flaml extra")
@@ -46,6 +47,35 @@ def test_it_learns_from_every_type_of_column(problem_of, keys):
     best = max(trial.quality for trial in result.trials)
     assert roc_auc_score(problem.validation.labels, result.validation) == pytest.approx(best)
     assert result.family in {"boosted_trees", "random_forest", "linear"}
+
+
+@needs_flaml
+@pytest.mark.parametrize(
+    ("kind", "metric"), [("multiclass", None), ("regression", None), ("regression", "mae")]
+)
+def test_it_takes_every_type_and_metric(kind, metric, tmp_path):
+    problem, test_labels = make_typed_problem(kind, tmp_path, metric=metric)
+    result = search(problem, Budget(trials=6))
+    best = max(result.trials, key=lambda trial: trial.quality)
+    quality = problem.objective.quality(problem.validation.labels, result.validation)
+    assert (best.quality, best.params) == (pytest.approx(quality), result.best_params)
+    assert skill(problem, test_labels, result.test) > 0.5
+
+
+@needs_flaml
+@pytest.mark.parametrize("columns", [pictures, unspaced])
+def test_it_learns_from_images_and_text_without_spaces(columns, tmp_path):
+    problem, test_labels = make_problem(columns, tmp_path)
+    assert roc_auc_score(test_labels, search(problem, Budget(trials=2)).test) > 0.9
+
+
+@needs_flaml
+def test_a_number_beyond_float32_fails_no_learner(problem_of):
+    table = customers()
+    table.loc[::20, "spend"] = 1e39
+    result = search(problem_of(table, drop_columns=["note"])[0], Budget(trials=16))
+    assert {"xgboost", "extra_tree"} <= {trial.params["learner"] for trial in result.trials}
+    assert np.isfinite(result.test).all()
 
 
 @needs_flaml

@@ -13,15 +13,14 @@ from taskselect.automl.features import categories, numbers, text
 from taskselect.automl.features.block import Columns
 from taskselect.automl.features.encoding import Encoding, block_names, load_block
 from taskselect.automl.features.views import Features, encode_text
-from taskselect.automl.metrics import auc
 from taskselect.data.task import Part
 from tests.automl import problems
-from tests.automl.problems import make_problem
+from tests.automl.problems import auc, make_problem
 
 
 def one_column(values, n_train, dtype):
     labels = (np.arange(n_train) % 2).astype(np.int8)
-    return Columns({0: pd.Series(values, dtype=dtype)}, labels, len(values))
+    return Columns({0: pd.Series(values, dtype=dtype)}, labels, len(values), labels[:, None] * 1.0)
 
 
 @pytest.mark.parametrize("name", block_names({"numeric", "categorical", "text"}))
@@ -64,7 +63,9 @@ def test_target_encodings_do_not_leak_a_rows_own_label():
     ids = [f"id{number}" for number in rng.integers(1500, size=3000)]
     columns = one_column(ids, 3000, "category")
     by_level = categories.target(columns)
-    by_word = text.bayes_score(text.words(one_column(ids, 3000, "str")), columns.labels)
+    by_word = text.bayes_score(
+        text.words(one_column(ids, 3000, "str")), columns.labels, columns.indicators
+    )
     for block in by_level, by_word:
         assert auc(columns.labels, block.matrix[:, 0]) == pytest.approx(0.5, abs=0.04)
 

@@ -14,9 +14,9 @@ from taskselect.automl.learners import (
     sklearn_models,
     sklearn_trees,
 )
-from taskselect.automl.metrics import auc
+from taskselect.automl.standin.scoring import Scorer
 from tests.automl import problems
-from tests.automl.problems import make_job, make_problem
+from tests.automl.problems import auc, make_job, make_problem, make_typed_problem, skill
 
 LEARNERS = [
     lightgbm_trees.LightGBMBoosting,
@@ -30,7 +30,14 @@ LEARNERS = [
     sklearn_models.SklearnLinear,
     sklearn_models.SklearnDNN,
 ]
-KINDS = [problems.numeric, problems.missing, problems.categorical, problems.text, problems.mixed]
+KINDS = [
+    problems.numeric,
+    problems.missing,
+    problems.categorical,
+    problems.text,
+    problems.mixed,
+    problems.pictures,
+]
 
 
 @pytest.fixture(params=LEARNERS)
@@ -50,6 +57,16 @@ def test_learns_from_each_kind_of_column(learner, columns, cache):
     *_, last = islice(learner.fit(job), 2)
     assert auc(problem.validation.labels, last.validation) > 0.85
     assert auc(test_labels, last.predict(job.data.test)) > 0.85
+
+
+@pytest.mark.parametrize("column", ["number", "level", "text"])
+@pytest.mark.parametrize("kind", ["multiclass", "regression"])
+def test_learns_each_type_of_task_and_keeps_its_checkpoints(learner, kind, column, cache):
+    problem, test_labels = make_typed_problem(kind, cache, column)
+    job, scorer = make_job(learner, problem), Scorer(problem)
+    first, *_, last = [*islice(learner.fit(job), 2)] * 2
+    assert skill(problem, test_labels, scorer.predictions(last.predict(job.data.test))) > 0.3
+    np.testing.assert_allclose(first.predict(job.data.validation), first.validation, atol=1e-4)
 
 
 def test_a_checkpoint_stays_as_it_was_while_training_goes_on(learner, cache):

@@ -10,8 +10,7 @@ from taskselect.automl.learners.adanet import AdaNet
 from taskselect.automl.learners.cross import Cross, Terms, lasso_steps
 from taskselect.automl.learners.dnn import NumPyDNN
 from taskselect.automl.learners.linear import NewtonLinear
-from taskselect.automl.metrics import auc
-from tests.automl.problems import crossed, make_job, make_problem, noisy
+from tests.automl.problems import auc, crossed, make_job, make_problem, noisy
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from taskselect.automl import Trial
 from taskselect.automl.learners.base import MOST_STEPS, Learner
-from taskselect.automl.optimizers.base import Objective
+from taskselect.automl.optimizers.base import Evaluator
 from taskselect.automl.space import Space
 
 
@@ -34,7 +34,7 @@ def height(params):
     return 1 - 0.6 * sum((params[name] - at) ** 2 for name, at in centre.items()) ** 0.5
 
 
-class Toy(Objective):
+class Toy(Evaluator):
     def __init__(self, full_trials, space=SPACE):
         self.space, self.trials = space, []
         self.steps, self._most_steps = 0, full_trials * MOST_STEPS

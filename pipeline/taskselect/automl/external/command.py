@@ -9,15 +9,25 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from pathlib import Path
 
 import msgspec
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+from PIL import Image
 
-from taskselect.automl.system import Budget, Problem, Result, System, Trial, feature_tables
-from taskselect.data.columns import column_type
+from taskselect.automl.system import (
+    Budget,
+    Params,
+    Problem,
+    Result,
+    System,
+    Trial,
+    check_task_types,
+)
+from taskselect.data import Objective, TaskType, column_type
 from taskselect.errors import InputError, describe_exit, unknown_name
 from taskselect.files import replacing
 
@@ -39,6 +49,7 @@ class _Details:
 
     trials: list[Trial] = field(default_factory=list)
     family: str | None = None
+    best_params: Params | None = None
 
 
 class CommandSystem(System):
@@ -50,7 +61,11 @@ class CommandSystem(System):
     revision = 1
 
     def __init__(
-        self, arguments: Sequence[str], format: str = "csv", depends_on: Sequence[str] = ()
+        self,
+        arguments: Sequence[str],
+        format: str = "csv",
+        depends_on: Sequence[str] = (),
+        task_types: Sequence[str] = ("binary",),
     ) -> None:
         for option, value in (("arguments", arguments), ("depends_on", depends_on)):
             if isinstance(value, str) or not isinstance(value, Sequence):
@@ -64,6 +79,7 @@ class CommandSystem(System):
             raise unknown_name("format", format, _FORMATS)
         self.arguments = [str(argument) for argument in arguments]
         self.format = format
+        self.task_types = check_task_types("task_types", task_types)
         self.directory = Path.cwd()
         self._check_program()
         self.depends_on = [self.directory / str(name) for name in depends_on]
@@ -78,11 +94,12 @@ class CommandSystem(System):
 
     def prepare(self, problem: Problem) -> None:
         self._check_program()  # a cluster's worker may lack it, which is no loss of the setup's
-        for name, features in feature_tables(problem).items():
+        for name, features in problem.tables.items():
             file = self._cached(problem, name)
             if not file.exists():
+                table = _with_image_files(features, name, file.parent)
                 with replacing(file) as scratch:
-                    write = features.to_csv if self.format == "csv" else features.to_parquet
+                    write = table.to_csv if self.format == "csv" else table.to_parquet
                     write(scratch, index=False)
 
     def search(self, problem: Problem, budget: Budget, seed: int) -> Result:
@@ -91,12 +108,13 @@ class CommandSystem(System):
             self._write_problem(folder, problem, budget, seed)
             self._run(folder)
             details = _read_details(folder / "result.json")
-            return Result(
-                _read_scores(folder / "validation_scores.txt", len(problem.validation.labels)),
-                _read_scores(folder / "test_scores.txt", len(problem.test_features)),
-                details.trials,
-                details.family,
+            validation, test = (
+                _read_scores(
+                    folder / f"{part}_scores.txt", len(problem.tables[part]), problem.objective
+                )
+                for part in ("validation", "test")
             )
+            return Result(validation, test, details.trials, details.family, details.best_params)
 
     def _check_program(self) -> None:
         program = self.arguments[0]
@@ -110,15 +128,20 @@ class CommandSystem(System):
 
     def _write_problem(self, folder: Path, problem: Problem, budget: Budget, seed: int) -> None:
         self.prepare(problem)
-        for table in feature_tables(problem):
+        for table in problem.tables:
             shutil.copy(self._cached(problem, table), folder)  # the program may edit its copy
-        np.savetxt(folder / "train_labels.txt", problem.train.labels, fmt="%d")
-        np.savetxt(folder / "validation_labels.txt", problem.validation.labels, fmt="%d")
+        if (images := self._cached(problem, "train").with_name("images")).exists():
+            shutil.copytree(images, folder / "images", copy_function=shutil.copyfile)
+        for name, part in ("train", problem.train), ("validation", problem.validation):
+            np.savetxt(folder / f"{name}_labels.txt", part.labels, fmt="%s")
         dtypes = problem.train.features.dtypes
         description = {
             "format_version": PROTOCOL_VERSION,
             "budget": asdict(budget),
             "seed": seed,
+            "type": problem.objective.type,
+            "n_classes": problem.objective.n_classes,
+            "metric": problem.objective.metric.name,
             "columns": {name: column_type(dtype) for name, dtype in dtypes.items()},
             "warm_start": list(problem.warm_start),
         }
@@ -145,6 +168,24 @@ class CommandSystem(System):
             raise CommandFailed(message) from subprocess.CalledProcessError(status, program.args)
 
 
+def _with_image_files(features: pd.DataFrame, part: str, folder: Path) -> pd.DataFrame:
+    """The table with each image written under `folder`, and its relative path in its place."""
+
+    def write(cell: object, stem: str) -> str | None:
+        if not isinstance(cell, bytes):
+            return None
+        path = f"images/{stem}.{Image.open(BytesIO(cell)).format}".lower()
+        with replacing(folder / path) as scratch:
+            scratch.write_bytes(cell)
+        return path
+
+    table = features.copy()
+    for at, (name, column) in enumerate(features.items()):
+        if column_type(column.dtype) == "image":
+            table[name] = [write(cell, f"{part}-{at}-{row}") for row, cell in enumerate(column)]
+    return table
+
+
 def _relay(output: BufferedReader, tail: bytearray) -> None:
     """Pass the program's output on as the run's own, which outlasts a run that is killed."""
     with output, open(2, "wb", buffering=0, closefd=False) as stderr:
@@ -161,16 +202,18 @@ def _last_lines(output: str) -> str:
     return " ".join(lines)[-_TAIL_CHARACTERS:]
 
 
-def _read_scores(file: Path, n_rows: int) -> NDArray[np.float64]:
+def _read_scores(file: Path, n_rows: int, objective: Objective) -> NDArray[np.float64]:
+    width = objective.n_classes if objective.type is TaskType.MULTICLASS else 1
+    line = "one number a line" if width == 1 else f"{width} probabilities a line, blanks between"
     try:
         scores = np.array(file.read_text(encoding="utf-8-sig").split(), dtype=float)
     except FileNotFoundError:
         raise CommandFailed(f"the program wrote no {file.name}") from None
     except ValueError as error:
-        raise CommandFailed(f"{file.name} must hold one number a line ({error})") from error
-    if len(scores) != n_rows:
-        raise CommandFailed(f"{file.name} has {len(scores)} scores for {n_rows} rows")
-    return scores
+        raise CommandFailed(f"{file.name} must hold {line} ({error})") from error
+    if len(scores) != n_rows * width:
+        raise CommandFailed(f"{file.name} has {len(scores)} scores for {n_rows} rows; give {line}")
+    return scores if width == 1 else scores.reshape(n_rows, width)
 
 
 def _read_details(file: Path) -> _Details:

@@ -2,12 +2,14 @@
 
 import itertools
 import json
+import math
 import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -15,22 +17,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import OneHotEncoder
 from threadpoolctl import threadpool_limits
 
-from taskselect.automl.features.views import encode_text
-from taskselect.automl.system import (
-    Budget,
-    Params,
-    Problem,
-    Result,
-    System,
-    Trial,
-    cut_into_parts,
-    feature_tables,
-)
-from taskselect.data.columns import column_type
+from taskselect.automl.features.views import encode_images, encode_text
+from taskselect.automl.system import Budget, Params, Problem, Result, System, Trial
+from taskselect.data import Objective, TaskType, column_type
 from taskselect.errors import InputError
 
 _FAMILIES = {
@@ -38,12 +30,22 @@ _FAMILIES = {
     **dict.fromkeys(("rf", "extra_tree"), "random_forest"),
     **dict.fromkeys(("sgd", "lrl1"), "linear"),
 }
-Inputs = tuple[Any, Any, Any]  # train, validation and test: arrays, frames or sparse matrices
+_LARGEST = 3e38  # some of its learners work in float32, and refuse infinity
 _TICK = 1e-3
+
+Inputs = tuple[Any, Any, Any]  # train, validation and test: arrays, frames or sparse matrices
 
 
 class FlamlSystem(System):
+    """FLAML, which needs the extra `flaml`. It has no options.
+
+    Example:
+        >>> "regression" in FlamlSystem.task_types
+        True
+    """
+
     revision = 1
+    task_types = tuple(TaskType)
 
     def __init__(self) -> None:
         # Holding the class makes a worker import FLAML as it unpickles us, outside any budget.
@@ -61,31 +63,49 @@ class FlamlSystem(System):
     def prepare(self, problem: Problem) -> None:
         self._inputs(problem)
 
+    def search(self, problem: Problem, budget: Budget, seed: int) -> Result:
+        start, objective = budget.now(), problem.objective
+        _, validation, test = self._inputs(problem)
+        spent = budget.now() - start
+        automl, records = self._fit(problem, budget, spent, seed)
+        if automl.model is None:
+            if budget.trials is not None:
+                raise RuntimeError("FLAML trained no model")
+            return self.search(problem, Budget(trials=1), seed)  # late is better than no model
+        predictions = [_predict(objective, automl, part) for part in (validation, test)]
+        best = _params(automl.best_estimator, automl.best_config)
+        offset = None if budget.seconds is None else spent
+        trials = [_trial(record, problem, offset) for record in records if "learner" in record]
+        if not trials:  # given one trial, FLAML fits its first configuration and logs nothing
+            trials = [Trial(best, objective.quality(problem.validation.labels, predictions[0]))]
+        family = _FAMILIES.get(automl.best_estimator)
+        return Result(predictions[0], predictions[1], trials, family, best)
+
     def _inputs(self, problem: Problem) -> Inputs:
         if self._prepared is None or self._prepared[0] is not problem:
-            self._prepared = problem, flaml_inputs(problem)
+            self._prepared = problem, _preprocess(problem)
         return self._prepared[1]
 
-    def search(self, problem: Problem, budget: Budget, seed: int) -> Result:
-        start = budget.now()
-        train, validation, test = self._inputs(problem)
-        automl = self._automl()
+    def _fit(
+        self, problem: Problem, budget: Budget, spent: float, seed: int
+    ) -> tuple[Any, list[dict[str, Any]]]:
+        train, validation, _ = self._inputs(problem)
+        automl, objective = self._automl(), problem.objective
         with (
             tempfile.TemporaryDirectory(prefix="taskselect-") as folder,
-            on_budget_clock(budget),
+            _on_budget_clock(budget),
             threadpool_limits(1),
             warnings.catch_warnings(action="ignore"),
         ):
             log = Path(folder) / "trials.jsonl"
             log.touch()
-            spent = budget.now() - start
             automl.fit(
                 train,
                 problem.train.labels,
                 X_val=validation,
                 y_val=problem.validation.labels,
-                task="classification",
-                metric="roc_auc",
+                task="classification" if objective.n_classes else "regression",
+                metric="roc_auc" if objective == Objective() else partial(_error, objective),
                 time_budget=-1 if budget.seconds is None else max(budget.seconds - spent, 1e-3),
                 max_iter=budget.trials,
                 skip_transform=True,
@@ -96,27 +116,39 @@ class FlamlSystem(System):
                 mlflow_logging=False,
                 verbose=0,
             )
-            records = [json.loads(line) for line in log.read_text(encoding="utf-8").splitlines()]
-        if automl.model is None:
-            if budget.trials is not None:
-                raise RuntimeError("FLAML trained no model")
-            return self.search(problem, Budget(trials=1), seed)  # late is better than no model
-        scores = [automl.predict_proba(part)[:, 1] for part in (validation, test)]
-        n_train = len(problem.train.labels)
-        offset = None if budget.seconds is None else spent
-        trials = [_trial(record, n_train, offset) for record in records if "learner" in record]
-        if not trials:  # given one trial, FLAML fits its first configuration and logs nothing
-            quality = float(roc_auc_score(problem.validation.labels, scores[0]))
-            trials = [Trial(_params(automl.best_estimator, automl.best_config), quality)]
-        return Result(scores[0], scores[1], trials, _FAMILIES.get(automl.best_estimator))
+            return automl, list(map(json.loads, log.read_text(encoding="utf-8").splitlines()))
 
 
-def _trial(record: dict[str, Any], n_train: int, offset: float | None) -> Trial:
+def _predict(objective: Objective, model: Any, rows: Any) -> Any:
+    if objective.type is TaskType.REGRESSION:
+        return model.predict(rows)
+    probabilities = model.predict_proba(rows)
+    return probabilities[:, 1] if objective.type is TaskType.BINARY else probabilities
+
+
+def _best_quality(objective: Objective) -> float:
+    return 0.0 if objective.metric.scorer.startswith("neg_") else 1.0
+
+
+def _error(
+    objective: Objective, rows: Any, labels: Any, model: Any, *_: Any, **__: Any
+) -> tuple[float, dict[str, float]]:
+    """The task's metric as FLAML takes one: an error that is 0 at best."""
+    predictions = _predict(objective, model, rows)
+    try:
+        return _best_quality(objective) - objective.quality(labels, predictions), {}
+    except ValueError:  # a model that diverged, or that had no time to train
+        return math.inf, {}
+
+
+def _trial(record: dict[str, Any], problem: Problem, offset: float | None) -> Trial:
     """`offset` is the budget spent before FLAML began, or None if its clock was not real."""
+    quality = _best_quality(problem.objective) - record["validation_loss"]
     return Trial(
         _params(record["learner"], record["config"]),
-        quality=1 - record["validation_loss"],
-        fidelity=min(1.0, record["sample_size"] / n_train),  # it repeats the rows of a rare class
+        *((quality, "complete") if math.isfinite(quality) else (None, "failed")),
+        # It repeats the rows of a rare class.
+        fidelity=min(1.0, record["sample_size"] / len(problem.train.labels)),
         seconds=None if offset is None else record["trial_time"],
         elapsed=None if offset is None else offset + record["wall_clock_time"],
     )
@@ -131,17 +163,19 @@ def _params(learner: str, config: dict[str, Any]) -> Params:
     return {"learner": learner, **active}
 
 
-def flaml_inputs(problem: Problem) -> Inputs:
-    parts = list(feature_tables(problem).values())
-    n_train = len(parts[0])
+def _preprocess(problem: Problem) -> Inputs:
+    """FLAML's own preprocessing takes seconds on a wide table, and drops text and images."""
+    parts = list(problem.tables.values())
     numbers, codes = _numbers_and_codes(parts)
+    if (images := encode_images(problem)) is not None:
+        numbers = np.hstack([numbers, np.vstack(images)])
     table: Any
     if (text := encode_text(problem)) is not None:
         blocks = [sparse.vstack(text), sparse.csr_matrix(numbers)]
         if codes:
             encoder = OneHotEncoder(handle_unknown="ignore", dtype=np.float32)
             levels = np.column_stack(codes)
-            blocks.append(encoder.fit(levels[:n_train]).transform(levels))
+            blocks.append(encoder.fit(levels[: len(parts[0])]).transform(levels))
         table = sparse.csr_matrix(sparse.hstack(blocks, dtype=np.float32))
     elif codes:
         # Plain names, since LightGBM refuses some characters.
@@ -149,10 +183,11 @@ def flaml_inputs(problem: Problem) -> Inputs:
         table = pd.concat([categories, pd.DataFrame(numbers).add_prefix("n")], axis=1)
     else:
         table = numbers if numbers.size else np.zeros((len(numbers), 1))  # learners need a column
-    return cut_into_parts(table, problem)
+    return problem.split_rows(table)
 
 
 def _numbers_and_codes(parts: list[pd.DataFrame]) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Drop constant columns, fill numbers with the median, and make missing a category."""
     n_train = len(parts[0])
     kinds = parts[0].dtypes.map(column_type)
     numeric = kinds.index[kinds == "numeric"]
@@ -169,15 +204,24 @@ def _numbers_and_codes(parts: list[pd.DataFrame]) -> tuple[np.ndarray, list[np.n
     train = numbers[:n_train]
     numbers = numbers[:, np.fmin.reduce(train) < np.fmax.reduce(train)]
     for column in numbers.T:
+        if np.nanmax(np.abs(column)) > _LARGEST:
+            column[:] = np.arcsinh(column)  # keeps the order, which is all that trees need
         if (missing := np.isnan(column)).any():
             column[missing] = np.nanmedian(column[:n_train])
     return numbers, codes
 
 
 @contextmanager
-def on_budget_clock(budget: Budget) -> Iterator[None]:
-    """Within the block, `time.time()` in FLAML's modules, and only there, is the budget's clock."""
-    fake_time = SimpleNamespace(**vars(time) | {"time": _clock(budget)})
+def _on_budget_clock(budget: Budget) -> Iterator[None]:
+    """Within the block, `time.time()` in FLAML's modules, and only there, is the budget's clock.
+
+    FLAML has no option for this. It reads the wall clock to stop, to cut a fit short and to choose
+    the next learner, so on a busy machine it would get less work done than the stand-in.
+    """
+    # A budget in trials must repeat exactly, so time passes by one tick for each look at it.
+    ticks = itertools.count(1)
+    clock = budget.now if budget.trials is None else lambda: next(ticks) * _TICK
+    fake_time = SimpleNamespace(**vars(time) | {"time": clock})
     modules = [
         module
         for name, module in list(sys.modules.items())
@@ -190,11 +234,3 @@ def on_budget_clock(budget: Budget) -> Iterator[None]:
     finally:
         for module in modules:
             vars(module)["time"] = time
-
-
-def _clock(budget: Budget) -> Callable[[], float]:
-    if budget.trials is None:
-        return budget.now
-    # A budget in trials must repeat exactly, so time passes by one tick for each look at it.
-    ticks = itertools.count(1)
-    return lambda: next(ticks) * _TICK

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from taskselect.automl.arrays import Labels, Matrix, Vector
-from taskselect.automl.system import Problem, feature_tables
-from taskselect.data.columns import column_types
+from taskselect.automl.losses import Loss
+from taskselect.automl.system import Problem
+from taskselect.data import column_types
 
 _FOLDS = 10
+_MOST_CLASSES = 16
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,16 @@ class Columns:
     values: dict[int, pd.Series]  # by position in the task; all rows, as in a block
     labels: Labels  # of the first rows, the training part
     n_rows: int
+    indicators: Matrix  # see `Loss.indicators`
 
     @classmethod
     def of(cls, problem: Problem, kind: str) -> "Columns":
-        frames = list(feature_tables(problem).values())
+        frames = list(problem.tables.values())
         positions = [i for i, found in enumerate(column_types(frames[0])) if found == kind]
         table = pd.concat([frame.iloc[:, positions] for frame in frames], ignore_index=True)
         values = dict(zip(positions, (column for _, column in table.items()), strict=True))
-        return cls(values, problem.train.labels, len(table))
+        labels = problem.train.labels
+        return cls(values, labels, len(table), Loss.of(problem.objective).indicators(labels))
 
     def encode(self, encoder: Callable[[pd.Series], Matrix | None]) -> Block:
         """Encode each column as a matrix, or as None to leave it out, and join them."""
@@ -59,17 +63,27 @@ def standardise(values: Vector, n_train: int) -> Vector:
     return (values - values[:n_train].mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
 
 
+def to_length(matrix: Matrix, n_train: int, length: float) -> Matrix:
+    centred = matrix - matrix[:n_train].mean(axis=0)
+    typical = np.sqrt(centred[:n_train].var(axis=0).sum())
+    return centred * (length / typical if typical > 1e-4 else 0)
+
+
+def largest_classes(indicators: Matrix) -> Matrix:
+    return indicators[:, np.argsort(-indicators.sum(axis=0), kind="stable")[:_MOST_CLASSES]]
+
+
 def out_of_fold(
-    labels: Labels, n_rows: int, score: Callable[[NDArray[Any], NDArray[Any]], Vector]
-) -> Vector:
+    labels: Labels, n_rows: int, score: Callable[[NDArray[Any], NDArray[Any]], Matrix]
+) -> Matrix:
     """Score every row by `score(known_rows, rows)`, so that no row's own label is known."""
     train = np.arange(len(labels))
     shuffled = np.random.default_rng(0).permutation(train)
     folds = np.empty_like(train)
     # Stratified, or a fold's base rate would give its labels away.
     folds[shuffled[np.argsort(labels[shuffled], kind="stable")]] = train % _FOLDS
-    scores = np.empty(n_rows)
+    held_out = score(train, np.arange(len(train), n_rows))
+    scores = np.vstack([np.empty((len(train), held_out.shape[1])), held_out])
     for fold in np.unique(folds):
         scores[train[folds == fold]] = score(train[folds != fold], train[folds == fold])
-    scores[len(train) :] = score(train, np.arange(len(train), n_rows))
     return scores

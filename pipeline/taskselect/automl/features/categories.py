@@ -9,8 +9,14 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import logit
 
-from taskselect.automl.arrays import Labels, Matrix, Vector
-from taskselect.automl.features.block import Block, Columns, out_of_fold, standardise
+from taskselect.automl.arrays import Matrix, Vector
+from taskselect.automl.features.block import (
+    Block,
+    Columns,
+    largest_classes,
+    out_of_fold,
+    standardise,
+)
 
 Codes = NDArray[np.intp]
 
@@ -26,28 +32,30 @@ def ordinal(columns: Columns) -> Block:
 
 def ranked(columns: Columns) -> Block:
     """Few levels in the order of their positive rates, and many by frequency."""
-    labels = columns.labels
+    indicators = largest_classes(columns.indicators)
 
     def rank(codes: Codes, levels: int) -> Matrix:
         if levels > _FEW_LEVELS:
             return codes[:, None]
-        log_odds = _log_odds(codes[: len(labels)], labels, levels)
-        return (log_odds - log_odds[0])[codes, None]
+        log_odds = _log_odds(codes[: len(indicators)], indicators, levels)
+        if log_odds.shape[1] > 1:  # the direction in which the levels' classes differ most
+            log_odds = log_odds @ np.linalg.svd(log_odds, full_matrices=False).Vh[:1].T
+        return (log_odds - log_odds[0])[codes]
 
     return _encode(columns, rank)
 
 
 def target(columns: Columns) -> Block:
     """For columns of many levels: the level's log odds in the other training rows."""
-    labels = columns.labels
+    labels, indicators = columns.labels, largest_classes(columns.indicators)
 
     def encode(codes: Codes, levels: int) -> Matrix | None:
         def score(known: NDArray[Any], rows: NDArray[Any]) -> Vector:
-            return _log_odds(codes[known], labels[known], levels)[codes[rows]]
+            return _log_odds(codes[known], indicators[known], levels)[codes[rows]]
 
         if levels <= _FEW_LEVELS:
             return None
-        return standardise(out_of_fold(labels, len(codes), score), len(labels))[:, None] / 2
+        return standardise(out_of_fold(labels, len(codes), score), len(labels)) / 2
 
     return _encode(columns, encode)
 
@@ -69,11 +77,12 @@ def _indicators(codes: Codes, levels: int, most: int) -> Matrix:
     return sparse.csr_matrix(entries, shape=(len(codes), end - first))
 
 
-def _log_odds(codes: Codes, labels: Labels, levels: int) -> Vector:
+def _log_odds(codes: Codes, indicators: Matrix, levels: int) -> Matrix:
     """Each level's smoothed log odds over the base rate's. The unknown level gets zero."""
-    base_rate = (labels.sum() + 0.5) / (len(labels) + 1)
-    positives = np.bincount(codes, labels, levels + 1) + _PRIOR_ROWS * base_rate
-    rows = np.bincount(codes, minlength=levels + 1) + _PRIOR_ROWS
+    base_rate = (indicators.sum(axis=0) + 0.5) / (len(codes) + 1)
+    counts = [np.bincount(codes, column, levels + 1) for column in indicators.T]
+    positives = np.column_stack(counts) + _PRIOR_ROWS * base_rate
+    rows = np.bincount(codes, minlength=levels + 1)[:, None] + _PRIOR_ROWS
     return logit(positives / rows) - logit(base_rate)
 
 

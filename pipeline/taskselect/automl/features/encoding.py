@@ -1,5 +1,6 @@
 """The encodings that a trial can choose, and their cache on disk."""
 
+import hashlib
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -10,8 +11,9 @@ import numpy as np
 from filelock import FileLock
 from scipy import sparse
 
-from taskselect.automl.features import categories, numbers, text
+from taskselect.automl.features import categories, images, numbers, pretrained, text
 from taskselect.automl.features.block import Block, Columns
+from taskselect.automl.losses import Loss
 from taskselect.automl.system import Problem
 from taskselect.errors import InputError, unknown_name
 from taskselect.files import replacing
@@ -37,7 +39,7 @@ NEEDS = {
     "text_score": "text",
     "keep": "wide",
 }
-_VERSION = 2  # raise it when an encoder changes
+_VERSION = 3  # raise it when an encoder changes
 _ENCODERS = {
     "raw": ("numeric", numbers.raw),
     "standard": ("numeric", numbers.standard),
@@ -50,7 +52,9 @@ _ENCODERS = {
     "common": ("categorical", categories.common),
     "words": ("text", text.words),
     "characters": ("text", text.characters),
+    "gradients": ("image", images.gradients),
 }
+EMBEDDERS = {"text": pretrained.embed_text, "image": pretrained.embed_images}
 
 
 @dataclass(frozen=True)
@@ -89,23 +93,28 @@ def block_names(kinds: set[str]) -> list[str]:
     return [*names, "bayes_score"] if "text" in kinds else names
 
 
-def load_block(problem: Problem, name: str) -> Block:
+def load_block(problem: Problem, name: str, model: str | None = None) -> Block:
     """Read a block, building it first if it is absent or damaged."""
-    path = problem.cache / f"encodings-{_VERSION}" / f"{name}.npz"
+    stem = name if model is None else f"{name}-{hashlib.sha256(model.encode()).hexdigest()[:16]}"
+    path = problem.cache / f"encodings-{_VERSION}" / f"{stem}.npz"
     if block := _read(path):
         return block
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if block := _read(path):
             return block
-        block = _build(problem, name)
+        block = _build(problem, name, model)
         _write(path, block)
         return block
 
 
-def _build(problem: Problem, name: str) -> Block:
+def _build(problem: Problem, name: str, model: str | None) -> Block:
+    if model is not None:
+        return EMBEDDERS[name](Columns.of(problem, name), model)
     if name == "bayes_score":
-        return text.bayes_score(load_block(problem, "words"), problem.train.labels)
+        labels = problem.train.labels
+        indicators = Loss.of(problem.objective).indicators(labels)
+        return text.bayes_score(load_block(problem, "words"), labels, indicators)
     kind, encoder = _ENCODERS[name]
     return encoder(Columns.of(problem, kind))
 

@@ -21,6 +21,12 @@ _HASHING: dict[str, Any] = {
 }
 _MOST_NGRAMS = 100_000
 _MOST_ENTRIES_PER_ROW = 400
+_LEAST_BLANKS = 0.05  # share of characters; English has about 0.17
+
+
+def lacks_spaces(texts: pd.Series) -> bool:
+    sample = texts.dropna().head(1000)
+    return bool(sample.str.count(r"\s").sum() < _LEAST_BLANKS * sample.str.len().sum())
 
 
 def words(columns: Columns) -> Block:
@@ -33,26 +39,28 @@ def characters(columns: Columns) -> Block:
     return _encode(columns, _count_characters)
 
 
-def bayes_score(words: Block, labels: Labels) -> Block:
+def bayes_score(words: Block, labels: Labels, indicators: Matrix) -> Block:
     """Text's target encoding: each row's naive Bayes score, learnt from the other rows."""
     present = _presence(words.matrix)
     lengths = np.sqrt(np.diff(present.indptr) + 1)
 
     def score(known: NDArray[Any], rows: NDArray[Any]) -> Vector:
-        return present[rows] @ _log_ratios(present[known], labels[known]) / lengths[rows]
+        return present[rows] @ _log_ratios(present[known], indicators[known]) / lengths[rows, None]
 
     scores = standardise(out_of_fold(labels, len(lengths), score), len(labels)) / 2
-    return Block(scores[:, None].astype(np.float32), np.array([-1], np.int32))
+    return Block(scores.astype(np.float32), np.full(scores.shape[1], -1, np.int32))
 
 
-def weigh(tf_idf: Matrix, labels: Labels, weighting: str) -> Matrix:
+def weigh(tf_idf: Matrix, indicators: Matrix, weighting: str) -> Matrix:
     """Rows of unit length. `bayes` weighs an n-gram by how far it leans to one class."""
     if tf_idf.shape[1] == 0:
         return tf_idf
     if weighting == "tfidf":
         return normalize(tf_idf)
     present = _presence(tf_idf)
-    present.data *= _log_ratios(present[: len(labels)], labels)[present.indices]
+    ratios = _log_ratios(present[: len(indicators)], indicators)
+    weights = ratios[:, 0] if ratios.shape[1] == 1 else np.abs(ratios).max(axis=1)
+    present.data *= weights[present.indices]
     return normalize(present, copy=False)
 
 
@@ -61,35 +69,42 @@ def _count_words(texts: pd.Series) -> Matrix:
     return HashingVectorizer(token_pattern=tokens, ngram_range=(1, 2), **_HASHING).transform(texts)
 
 
-def _count_characters(texts: pd.Series) -> Matrix:
+def _count_characters(texts: pd.Series, shortest: int = 2) -> Matrix:
     """Each distinct word is cut up once, which is several times faster than each text."""
     split = [text.split() for text in texts]
     codes, distinct = pd.factorize(np.array([word for row in split for word in row], object))
     ends = np.r_[0, np.cumsum([len(row) for row in split])]
     entries = np.ones(len(codes), np.float32), codes, ends
     word_counts = sparse.csr_matrix(entries, shape=(len(texts), len(distinct) + 1))
-    cutter = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), **_HASHING)
+    cutter = HashingVectorizer(analyzer="char_wb", ngram_range=(shortest, 5), **_HASHING)
     return word_counts @ cutter.transform([*distinct, ""])
 
 
 def _encode(columns: Columns, count: Callable[[pd.Series], Matrix]) -> Block:
-    labels = columns.labels
-    block = columns.encode(lambda column: _tf_idf(count(column.fillna("")), labels))
-    order = np.argsort(-_relevance(block.matrix[: len(labels)], labels), kind="stable")
+    indicators = columns.indicators
+
+    def encode(column: pd.Series) -> Matrix:
+        texts = column.fillna("")
+        # Without spaces a "word" is a whole clause, and one character may be a word.
+        unspaced = lacks_spaces(column.iloc[: len(indicators)])
+        return _tf_idf(_count_characters(texts, 1) if unspaced else count(texts), indicators)
+
+    block = columns.encode(encode)
+    order = np.argsort(-_relevance(block.matrix[: len(indicators)], indicators), kind="stable")
     return Block(block.matrix[:, order].sorted_indices(), block.sources[order])
 
 
-def _tf_idf(counts: Matrix, labels: Labels) -> Matrix:
+def _tf_idf(counts: Matrix, indicators: Matrix) -> Matrix:
     """Keep n-grams seen twice in training. Long texts lose the least telling, for speed."""
-    train = counts[: len(labels)]
+    train = counts[: len(indicators)]
     frequency = np.bincount(train.indices, minlength=counts.shape[1])
     kept = np.flatnonzero(frequency >= 2)
     kept = kept[np.argsort(-frequency[kept], kind="stable")[:_MOST_NGRAMS]]
-    worth = _relevance(train[:, kept], labels) / frequency[kept]
+    worth = _relevance(train[:, kept], indicators) / frequency[kept]
     kept = kept[np.argsort(-worth, kind="stable")]
-    kept = kept[frequency[kept].cumsum() <= _MOST_ENTRIES_PER_ROW * len(labels)]
+    kept = kept[frequency[kept].cumsum() <= _MOST_ENTRIES_PER_ROW * len(indicators)]
     matrix = counts[:, kept]
-    rarity = 1 + np.log((1 + len(labels)) / (1 + frequency[kept]))
+    rarity = 1 + np.log((1 + len(indicators)) / (1 + frequency[kept]))
     matrix.data = ((1 + np.log(matrix.data)) * rarity[matrix.indices]).astype(np.float32)
     return matrix
 
@@ -99,13 +114,16 @@ def _presence(matrix: Matrix) -> Matrix:
     return sparse.csr_matrix(entries, shape=matrix.shape)
 
 
-def _relevance(train: Matrix, labels: Labels) -> Vector:
+def _relevance(train: Matrix, indicators: Matrix) -> Vector:
     """The chi-squared statistic of each n-gram's presence, up to a constant."""
     present = _presence(train)
     frequency = np.bincount(train.indices, minlength=train.shape[1])
-    return (present.T @ (labels - labels.mean())) ** 2 / np.maximum(frequency, 1)
+    excess = present.T @ (indicators - indicators.mean(axis=0))
+    return (excess**2).sum(axis=1) / np.maximum(frequency, 1)
 
 
-def _log_ratios(present: Matrix, labels: Labels) -> Vector:
-    positive, negative = (present.T @ (labels == side).astype(np.float32) + 1 for side in (1, 0))
-    return np.log(positive / positive.sum()) - np.log(negative / negative.sum())
+def _log_ratios(present: Matrix, indicators: Matrix) -> Matrix:
+    """For each n-gram and class, its log frequency inside the class less that outside."""
+    sides = (side.astype(np.float32) for side in (indicators, 1 - indicators))
+    inside, outside = (present.T @ side + 1 for side in sides)
+    return np.log(inside / inside.sum(axis=0)) - np.log(outside / outside.sum(axis=0))

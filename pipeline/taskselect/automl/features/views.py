@@ -1,6 +1,7 @@
 """The matrices that a trial trains on, put together from cached blocks inside the budget."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
@@ -11,7 +12,7 @@ from scipy import sparse
 from sklearn.tree import ExtraTreeRegressor
 
 from taskselect.automl.arrays import Labels, Matrix, Vector, dense
-from taskselect.automl.features.block import Block, join
+from taskselect.automl.features.block import Block, join, largest_classes
 from taskselect.automl.features.encoding import (
     CATEGORIES,
     NGRAMS,
@@ -20,9 +21,10 @@ from taskselect.automl.features.encoding import (
     block_names,
     load_block,
 )
-from taskselect.automl.features.text import weigh
-from taskselect.automl.system import Problem, cut_into_parts
-from taskselect.data.columns import column_types
+from taskselect.automl.features.text import lacks_spaces, weigh
+from taskselect.automl.losses import Loss, TargetScale
+from taskselect.automl.system import Problem
+from taskselect.data import column_types
 
 _WIDE = 40  # columns beside text
 _FEWEST_KEPT = 16
@@ -30,6 +32,7 @@ _FEWEST_ROWS_PER_CLASS = 25
 _BYTES_KEPT = 400e6  # of views, beside the last one used
 _TEXT_LENGTH = 4  # about that of a table's row, so that one penalty suits both
 _DENSE_FROM = 0.1  # the share of cells that are not zero
+_MOST_TEXT_WEIGHTS = 1_000_000  # n-grams times classes
 _TREES = 12
 _MOST_CELLS = 600_000  # that one tree sees
 
@@ -42,24 +45,45 @@ class View:
     labels: Labels
     validation: Matrix
     test: Matrix
+    loss: Loss
     derived: dict[Any, Any] = field(default_factory=dict)  # what learners keep, such as bins
+
+    @cached_property
+    def targets(self) -> Matrix:
+        """The labels as `loss` takes them."""
+        return self.loss.targets(self.labels)
+
+    @cached_property
+    def prior(self) -> Any:
+        """The score of the best constant model."""
+        return self.loss.prior(self.labels)
 
 
 class Features:
     """One run's access to a task's encodings."""
 
-    def __init__(self, problem: Problem) -> None:
-        self._problem = problem
-        kinds = column_types(problem.train.features)
-        self._table_width = len(kinds) - kinds.count("text")
+    def __init__(self, problem: Problem, pretrained: Mapping[str, str] | None = None) -> None:
+        self._problem, table = problem, problem.train.features
+        kinds = column_types(table)
+        self._loss = Loss.of(problem.objective)
+        self._indicators = self._loss.indicators(problem.train.labels)
+        labels = problem.train.labels
+        self._labels = TargetScale(labels, problem.objective).forward(labels)
+        self._table_width = kinds.count("numeric") + kinds.count("categorical")
         self._names = block_names(set(kinds))
-        self._block = cache(lambda name: load_block(problem, name))
+        self._models = [item for item in sorted((pretrained or {}).items()) if item[0] in kinds]
+        self._block = cache(lambda *key: load_block(problem, *key))
         self.traits = set(kinds) | ({"wide"} if self._table_width > _WIDE else set())
+        texts = [table.iloc[:, at] for at, kind in enumerate(kinds) if kind == "text"]
+        if texts and all(map(lacks_spaces, texts)):
+            self.traits.add("unspaced")
         self._views: dict[tuple[Encoding, float], View] = {}  # the last used last
 
     def prepare(self) -> None:
         for name in self._names:
             load_block(self._problem, name)
+        for kind, model in self._models:
+            load_block(self._problem, kind, model)
 
     def view(self, encoding: Encoding, rows: float = 1.0) -> View:
         """`rows` is the share of the training rows to use."""
@@ -73,25 +97,30 @@ class Features:
         parts = [self._narrow(block, encoding.keep) for block in self._table_blocks(encoding)]
         if "text" in self.traits:
             parts += self._text_parts(encoding)
+        if "image" in self.traits:
+            parts.append(self._block("gradients").matrix)
+        parts += [self._block(kind, model).matrix for kind, model in self._models]
         parts = [part for part in parts if part.shape[1]]
         if not parts:  # no column varies, and learners need one
             parts = [np.zeros((self._block(self._names[0]).matrix.shape[0], 1), np.float32)]
-        train, validation, test = cut_into_parts(_compact(parts), self._problem)
-        labels = self._problem.train.labels
-        sample = slice(None) if rows == 1 else _sample_rows(labels, rows)
-        return View(train if rows == 1 else train[sample], labels[sample], validation, test)
+        train, validation, test = self._problem.split_rows(_compact(parts))
+        labels = self._labels
+        if rows < 1:
+            sample = _sample_rows(labels if self._loss.n_classes else np.zeros_like(labels), rows)
+            train, labels = train[sample], labels[sample]
+        return View(train, labels, validation, test, self._loss)
 
     def _table_blocks(self, encoding: Encoding) -> list[Block]:
         names = NUMBERS[encoding.numbers] + CATEGORIES[encoding.categories]
         return [self._block(name) for name in names if name in self._names]
 
     def _text_parts(self, encoding: Encoding) -> list[Matrix]:
-        parts = []
+        parts, size = [], min(encoding.vocabulary, _MOST_TEXT_WEIGHTS // self._loss.n_outputs)
         for name in NGRAMS[encoding.ngrams]:
             matrix = self._block(name).matrix
-            if encoding.vocabulary < matrix.shape[1]:
-                matrix = matrix[:, : encoding.vocabulary]
-            parts.append(weigh(matrix, self._problem.train.labels, encoding.weighting))
+            if size < matrix.shape[1]:
+                matrix = matrix[:, :size]
+            parts.append(weigh(matrix, self._indicators, encoding.weighting))
             parts[-1].data *= _TEXT_LENGTH
         return [*parts, self._block("bayes_score").matrix] if encoding.text_score else parts
 
@@ -104,8 +133,8 @@ class Features:
     @cached_property
     def _by_importance(self) -> NDArray[np.intp]:
         blocks = self._table_blocks(Encoding(numbers="raw", categories="target"))
-        labels = self._problem.train.labels
-        gains = importances(join([block.matrix[: len(labels)] for block in blocks]), labels)
+        train = join([block.matrix[: len(self._labels)] for block in blocks])
+        gains = importances(train, largest_classes(self._indicators))
         sources = np.concatenate([block.sources for block in blocks])
         return np.argsort(-np.bincount(sources, gains), kind="stable")
 
@@ -119,7 +148,13 @@ def encode_text(problem: Problem) -> tuple[Matrix, Matrix, Matrix] | None:
     if "text" not in column_types(problem.train.features):
         return None
     words = load_block(problem, "words").matrix
-    return cut_into_parts(weigh(words, problem.train.labels, "tfidf"), problem)
+    return problem.split_rows(weigh(words, None, "tfidf"))
+
+
+def encode_images(problem: Problem) -> tuple[Matrix, Matrix, Matrix] | None:
+    if "image" not in column_types(problem.train.features):
+        return None
+    return problem.split_rows(load_block(problem, "gradients").matrix)
 
 
 def _size(matrix: Matrix) -> int:
@@ -137,12 +172,12 @@ def _compact(parts: list[Matrix]) -> Matrix:
 def _sample_rows(labels: Labels, share: float) -> NDArray[np.intp]:
     """The same stratified sample for every trial, so that their scores can be compared."""
     shuffled = np.random.default_rng(0).permutation(len(labels))
-    sides = [shuffled[labels[shuffled] == side] for side in (0, 1)]
+    sides = [shuffled[labels[shuffled] == side] for side in np.unique(labels)]
     taken = [side[: max(_FEWEST_ROWS_PER_CLASS, round(share * len(side)))] for side in sides]
     return np.sort(np.concatenate(taken))
 
 
-def importances(train: Matrix, labels: Labels) -> Vector:
+def importances(train: Matrix, indicators: Matrix) -> Vector:
     """Each column's gain in a few random trees, which also find columns that act only together."""
     n_rows, n_columns = train.shape
     if n_columns == 0:
@@ -158,5 +193,5 @@ def importances(train: Matrix, labels: Labels) -> Vector:
             random_state=seed,
         )
         sample = np.asfortranarray(np.nan_to_num(train[rows], copy=False))
-        gains += tree.fit(sample, labels[rows]).feature_importances_
+        gains += tree.fit(sample, indicators[rows]).feature_importances_
     return gains

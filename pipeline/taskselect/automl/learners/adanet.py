@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import expit
 
-from taskselect.automl.arrays import Labels, Matrix, Vector
-from taskselect.automl.learners.base import Checkpoint, Job, Learner, base_log_odds
+from taskselect.automl.arrays import Matrix, Vector
+from taskselect.automl.features.views import View
+from taskselect.automl.learners.base import Checkpoint, Job, Learner
 from taskselect.automl.learners.dnn import (
     NETWORK_FEATURES,
     NETWORK_LIMITS,
@@ -19,6 +19,7 @@ from taskselect.automl.learners.dnn import (
     batches,
     forward,
 )
+from taskselect.data import TaskType
 
 _NEWTON_STEPS = 3
 
@@ -50,53 +51,55 @@ class AdaNet(Learner):
         "complexity_penalty": 0.002,
     }
     limits: ClassVar = NETWORK_LIMITS | {"updates": (1, 1e9), "complexity_penalty": (0, 1e9)}
+    task_types = tuple(TaskType)
     steps = 9
     patience = 2
 
     def fit(self, job: Job) -> Iterator[Checkpoint]:
         for members, validation in self.grow(job):
-            yield Checkpoint(validation, partial(_predict, base_log_odds(job.data.labels), members))
+            yield Checkpoint(validation, partial(_predict, job.data.prior, members))
 
     def grow(self, job: Job) -> Iterator[tuple[tuple[Member, ...], Vector]]:
         """The members after each step, with their log odds on the validation rows."""
         data, source = job.data, batches(job)
-        base = base_log_odds(data.labels)
-        logits = np.full(len(data.labels), base, np.float32)
-        validation: Vector = np.full(data.validation.shape[0], base, np.float32)
+        scores = np.full(data.targets.shape, data.prior, np.float32)
+        validation: Vector = np.full(
+            (data.validation.shape[0], *scores.shape[1:]), data.prior, np.float32
+        )
         members: tuple[Member, ...] = ()
         for _ in range(self.steps):
             depth = members[-1].depth if members else 0
-            candidates = [_candidate(job, source, logits, depth + more) for more in job.repeat(2)]
-            _, member, logits = min(candidates, key=lambda candidate: candidate[0])
+            candidates = [_candidate(job, source, scores, depth + more) for more in job.repeat(2)]
+            _, member, scores = min(candidates, key=lambda candidate: candidate[0])
             members += (member,)
             validation = validation + member.weight * forward(member.layers, data.validation)
             yield members, validation
 
 
 def _candidate(
-    job: Job, source: Iterator[tuple[Matrix, Matrix]], logits: Vector, depth: int
+    job: Job, source: Iterator[tuple[Matrix, Matrix]], scores: Vector, depth: int
 ) -> tuple[float, Member, Any]:
     """The objective with a new member of this depth, that member, and the new log odds."""
     network = Network(job, depth)
-    network.train(source, logits, job.settings["updates"])
+    network.train(source, scores, job.settings["updates"])
     layers = network.averaged()
     outputs = forward(layers, job.data.train)
     penalty = job.settings["complexity_penalty"] * math.sqrt(depth + 1)
-    weight = _mixture_weight(logits, outputs, job.data.labels, penalty)
-    logits = logits + weight * outputs
-    loss = np.mean(np.logaddexp(0, logits) - job.data.labels * logits)
-    return float(loss) + penalty * weight, Member(layers, weight), logits
+    weight = _mixture_weight(job.data, scores, outputs, penalty)
+    scores = scores + weight * outputs
+    loss = job.data.loss.by_row(scores, job.data.targets).mean()
+    return float(loss) + penalty * weight, Member(layers, weight), scores
 
 
-def _mixture_weight(logits: Vector, outputs: Vector, labels: Labels, penalty: float) -> float:
-    weight = 1.0
+def _mixture_weight(data: View, scores: Vector, outputs: Vector, penalty: float) -> float:
+    weight, loss = 1.0, data.loss
     for _ in range(_NEWTON_STEPS):
-        predicted = expit(logits + weight * outputs)
-        slope = np.mean((predicted - labels) * outputs) + penalty
-        curvature = np.mean(predicted * (1 - predicted) * outputs**2) + 1e-9
+        means = loss.mean(scores + weight * outputs)
+        slope = np.mean((means - data.targets) * outputs) * loss.n_outputs + penalty
+        curvature = np.mean(loss.hessian_times(means, outputs) * outputs) * loss.n_outputs + 1e-9
         weight = float(np.clip(weight - slope / curvature, 0, 1.5))
     return weight
 
 
-def _predict(base: float, members: tuple[Member, ...], matrix: Matrix) -> Vector:
+def _predict(base: Any, members: tuple[Member, ...], matrix: Matrix) -> Vector:
     return base + np.sum([m.weight * forward(m.layers, matrix) for m in members], axis=0)

@@ -1,14 +1,13 @@
 """What a learner is given, and what it yields."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import logit
 
-from taskselect.automl.arrays import Labels, Matrix, Vector
+from taskselect.automl.arrays import Matrix, Vector
 from taskselect.automl.features.views import View
 from taskselect.automl.system import check_count
 from taskselect.errors import InputError
@@ -50,6 +49,7 @@ class Learner(ABC):
     # Every setting, feature choices included, at a cheap and good value of the right type.
     defaults: ClassVar[Mapping[str, Any]]
     limits: ClassVar[Mapping[str, tuple[float, float]]] = {}  # of its numeric settings
+    task_types: ClassVar[Collection[str]] = ("binary",)
     steps: int = MOST_STEPS  # of full training
     patience: ClassVar[int] = 3  # steps without progress that end training
     overfits: ClassVar[bool] = True  # if not, the last checkpoint is kept and not the best
@@ -73,12 +73,3 @@ class Learner(ABC):
     @abstractmethod
     def fit(self, job: Job) -> Iterator[Checkpoint]:
         """Train, and yield after each step. The caller stops asking when it has seen enough."""
-
-
-def base_log_odds(labels: Labels) -> float:
-    return float(logit(labels.mean()))
-
-
-def log_odds(probabilities: Vector) -> Vector:
-    """Squeezed, not clipped, so that certain predictions stay finite and keep their order."""
-    return logit(0.001 + 0.998 * np.clip(probabilities, 0, 1))

@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from taskselect.automl.arrays import Matrix, Vector
-from taskselect.automl.learners.base import Checkpoint, Job, Learner, base_log_odds
+from taskselect.automl.learners.base import Checkpoint, Job, Learner
 from taskselect.automl.learners.lightgbm_trees import Trees
 from taskselect.automl.learners.linear import linear_scores
 from taskselect.automl.learners.trees import TREE_FEATURES, TREE_LIMITS, affordable_share
+from taskselect.data import TaskType
 
 _ITERATIONS_PER_STEP = 10
 _POWER_ITERATIONS = 5
@@ -33,6 +33,7 @@ class Cross(Learner):
         "l1": 0.02,
     }
     limits: ClassVar = TREE_LIMITS | {"order": (1, 10), "trees": (1, 10_000), "l1": (0, 1e9)}
+    task_types = tuple(TaskType)
     steps = 12
     patience = 2
 
@@ -48,11 +49,12 @@ class Terms:
 
     def __init__(self, job: Job) -> None:
         self._leaves = 2 ** job.settings["order"]
+        # A round of boosting grows a tree for each class.
+        rounds = math.ceil(job.settings["trees"] / max(job.data.loss.n_outputs / 2, 1))
         self._trees = Trees(
             job,
             bins_in_all=2048,
-            objective="binary",
-            learning_rate=min(0.5, 8 / job.settings["trees"]),
+            learning_rate=min(0.5, 8 / rounds),
             max_depth=job.settings["order"],
             num_leaves=self._leaves,
             min_data_in_leaf=10,
@@ -61,7 +63,7 @@ class Terms:
             bagging_fraction=0.5,
             bagging_freq=1,
         )
-        self._trees.grow(job.settings["trees"])
+        self._trees.grow(rounds)
         self._plain = np.argsort(-self._trees.gains(), kind="stable")[:_MOST_LINEAR_TERMS]
 
     def of(self, matrix: Matrix) -> Matrix:
@@ -79,8 +81,8 @@ class Terms:
 
 def lasso_steps(job: Job, train: Matrix) -> Iterator[Vector]:
     """Logistic lasso by accelerated proximal gradients. Yields weights, the intercept last."""
-    labels = job.data.labels.astype(np.float32)
-    n_rows, transposed = len(labels), train.T
+    loss, targets = job.data.loss, job.data.targets
+    n_rows, transposed = len(targets), train.T
     means = transposed @ np.full(n_rows, 1 / n_rows, np.float32)
     squares = np.bincount(train.indices, train.data**2, train.shape[1]) / n_rows
     # Steps are taken as if the columns were standardised, which converges far sooner.
@@ -90,22 +92,23 @@ def lasso_steps(job: Job, train: Matrix) -> Iterator[Vector]:
         return train @ weights - means @ weights
 
     def gather(residuals: Vector) -> Vector:
-        return transposed @ residuals / n_rows - means * residuals.mean()
+        return transposed @ residuals / n_rows - np.multiply.outer(means, residuals.mean(axis=0))
 
     probe = job.rng.standard_normal(train.shape[1], np.float32)
     for _ in range(_POWER_ITERATIONS):
         probe = scales * gather(spread(probe / (np.linalg.norm(probe) + 1e-12)))
-    rates = 4 * scales / max(float(np.linalg.norm(probe)), 1.0)
+    rates = scales / loss.most_curvature / max(float(np.linalg.norm(probe)), 1.0)
+    rates = rates[:, None] if loss.n_outputs > 1 else rates
     thresholds = rates * job.settings["l1"] / math.sqrt(n_rows)
 
-    weights = ahead = np.zeros_like(means)
-    intercept, iteration = base_log_odds(job.data.labels), 0
+    weights = ahead = np.zeros((len(means), *targets.shape[1:]), np.float32)
+    intercept, iteration = job.data.prior, 0
     while True:
         for _ in job.repeat(_ITERATIONS_PER_STEP):
             iteration += 1
-            residuals = expit(spread(ahead) + intercept) - labels
-            intercept -= 4 * float(residuals.mean())
+            residuals = loss.mean(spread(ahead) + intercept) - targets
+            intercept = intercept - residuals.mean(axis=0) / loss.most_curvature
             moved = ahead - rates * gather(residuals)
             previous, weights = weights, moved - np.clip(moved, -thresholds, thresholds)
             ahead = weights + (iteration - 1) / (iteration + 2) * (weights - previous)
-        yield np.append(weights, intercept - means @ weights)
+        yield np.concatenate([weights, [intercept - means @ weights]])

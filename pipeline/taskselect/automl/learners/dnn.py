@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from taskselect.automl.arrays import Matrix, Vector
-from taskselect.automl.learners.base import Checkpoint, Job, Learner, base_log_odds
+from taskselect.automl.learners.base import Checkpoint, Job, Learner
+from taskselect.data import TaskType
 
 Layers = list[tuple[Matrix, Vector]]
 
@@ -62,7 +62,8 @@ def forward(layers: Layers, matrix: Matrix) -> Vector:
     for weights, bias in layers[:-1]:
         matrix = np.maximum(matrix @ weights + bias, 0)
     weights, bias = layers[-1]
-    return (matrix @ weights + bias)[:, 0]
+    scores = matrix @ weights + bias
+    return scores[:, 0] if len(bias) == 1 else scores
 
 
 class Network:
@@ -74,7 +75,7 @@ class Network:
     def __init__(self, job: Job, depth: int) -> None:
         self._job = job
         n_columns, width = job.data.train.shape[1], job.settings["width"]
-        self._shapes = list(pairwise([n_columns, *[width] * depth, 1]))
+        self._shapes = list(pairwise([n_columns, *[width] * depth, job.data.loss.n_outputs]))
         size = sum((inputs + 1) * outputs for inputs, outputs in self._shapes)
         vectors = np.zeros((6, size), np.float32)
         self._weights, self._gradient, self._mean, self._square, self._average, self._work = vectors
@@ -92,10 +93,10 @@ class Network:
         return self._split(self._average / (1 - _AVERAGING**self._updates))
 
     def train(self, source: Iterator[tuple[Matrix, Matrix]], offsets: Vector, updates: int) -> None:
-        labels = self._job.data.labels
+        targets = self._job.data.targets
         for _ in self._job.repeat(updates):
             numbers, rows = next(source)
-            self._backpropagate(rows, offsets[numbers], labels[numbers])
+            self._backpropagate(rows, offsets[numbers], targets[numbers])
             self._update()
 
     def _split(self, vector: Vector) -> Layers:
@@ -106,7 +107,7 @@ class Network:
             start = end + outputs
         return layers
 
-    def _backpropagate(self, rows: Matrix, offsets: Vector, labels: Matrix) -> None:
+    def _backpropagate(self, rows: Matrix, offsets: Vector, targets: Matrix) -> None:
         inputs, gates = [rows], []
         for weights, bias in self._layers[:-1]:
             hidden = inputs[-1] @ weights
@@ -117,11 +118,11 @@ class Network:
                 gates[-1] *= self._masks[start : start + len(hidden)]
             hidden *= gates[-1]
             inputs.append(hidden)
-        weights, bias = self._layers[-1]
-        logits = (inputs[-1] @ weights + bias)[:, 0] + offsets
-        # The floor keeps subnormal numbers, which are very slow, out of the gradients.
-        error = ((expit(np.maximum(logits, -15)) - labels) / len(labels))[:, None]
-        ones = np.ones(len(labels), np.float32)
+        scores = forward(self._layers[-1:], inputs[-1]) + offsets
+        error = (self._job.data.loss.gradient(scores, targets) / len(targets)).reshape(
+            len(targets), -1
+        )
+        ones = np.ones(len(targets), np.float32)
         for depth in reversed(range(len(self._layers))):
             weight_slope, bias_slope = self._slopes[depth]
             weight_slope[:] = inputs[depth].T @ error
@@ -159,6 +160,7 @@ class DNN(Learner):
         "weight_decay": 0.2,
     }
     limits = NETWORK_LIMITS
+    task_types = tuple(TaskType)
 
     @staticmethod
     def updates_in_step(step: int) -> int:
@@ -171,13 +173,13 @@ class NumPyDNN(DNN):
 
     def fit(self, job: Job) -> Iterator[Checkpoint]:
         network = Network(job, job.settings["layers"])
-        base = base_log_odds(job.data.labels)
-        offsets, source = np.full(len(job.data.labels), base, np.float32), batches(job)
+        base = job.data.prior
+        offsets, source = np.full(job.data.targets.shape, base, np.float32), batches(job)
         for step in range(self.steps):
             network.train(source, offsets, self.updates_in_step(step))
             predict = partial(_predict, base, network.averaged())
             yield Checkpoint(predict(job.data.validation), predict)
 
 
-def _predict(base: float, layers: Layers, matrix: Matrix) -> Vector:
+def _predict(base: Any, layers: Layers, matrix: Matrix) -> Vector:
     return base + forward(layers, matrix)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from taskselect.automl.arrays import Matrix, Vector
-from taskselect.automl.learners.base import Checkpoint, Job, log_odds
+from taskselect.automl.learners.base import Checkpoint, Job
 from taskselect.automl.learners.trees import (
     BoostedTrees,
     RandomForest,
@@ -45,7 +45,6 @@ class LightGBMBoosting(BoostedTrees):
         trees = Trees(
             job,
             bins_in_all=self.bins_in_all,
-            objective="binary",
             learning_rate=settings["learning_rate"],
             num_leaves=settings["leaves"],
             min_data_in_leaf=settings["min_leaf"],
@@ -66,11 +65,12 @@ class LightGBMForest(RandomForest):
         per_split = settings["column_share"] * affordable_share(job)
         # Only columns left out of a whole tree save time, so wide tables draw per tree.
         per_tree = max(affordable_share(job) ** 2, per_split)
+        is_multiclass = job.data.loss.n_outputs > 1
         trees = Trees(
             job,
             bins_in_all=2048,
             boosting="rf",
-            objective="regression",  # a leaf is then its rows' positive rate
+            objective="multiclass" if is_multiclass else "regression",  # a leaf is its rows' mean
             num_leaves=settings["leaves"],
             min_data_in_leaf=settings["min_leaf"],
             feature_fraction=per_tree,
@@ -81,14 +81,16 @@ class LightGBMForest(RandomForest):
         )
         for step in range(self.steps):
             trees.grow(self.trees_in_step(step))
-            yield trees.checkpoint()
+            yield trees.vote_checkpoint() if is_multiclass else trees.checkpoint()
 
 
 class Trees:
     """A LightGBM model that grows a few trees at a time, on data that is binned once per run."""
 
     def __init__(self, job: Job, bins_in_all: int, **params: Any) -> None:
-        self._job = job
+        self._job, self._loss = job, job.data.loss
+        objective = {0: "regression", 2: "binary"}.get(self._loss.n_classes, "multiclass")
+        params = {"objective": objective, "num_class": self._loss.n_outputs} | params
         train, validation = self._binned(affordable_bins(job, bins_in_all))
         params |= _QUIET_AND_REPEATABLE | train.get_params() | {"seed": job.seed()}
         self._booster = lightgbm.Booster(params, train).add_valid(validation, "validation")
@@ -101,6 +103,18 @@ class Trees:
         count = self._booster.current_iteration()
         return Checkpoint(self._validation_scores(), partial(self._predict, count))
 
+    def vote_checkpoint(self) -> Checkpoint:
+        predict = partial(self._vote, self._booster.current_iteration())
+        return Checkpoint(predict(self._job.data.validation), predict)
+
+    def _vote(self, count: int, matrix: Matrix) -> Matrix:
+        """A multiclass forest's leaf is one Newton step from the prior, which gives its rate."""
+        total = self._booster.predict(matrix, num_iteration=count, raw_score=True, num_threads=1)
+        prior, classes = self._job.data.prior, self._loss.n_classes
+        rates = np.exp(prior)
+        curvature = rates * (1 - rates) * classes / (classes - 1)
+        return self._loss.link(rates + (np.asarray(total) / count - prior) * curvature)
+
     def leaves(self, matrix: Matrix) -> Matrix:
         """The leaf that each row reaches in each tree."""
         leaves = self._booster.predict(matrix, pred_leaf=True, num_threads=1)
@@ -112,14 +126,14 @@ class Trees:
 
     def _predict(self, count: int, matrix: Matrix) -> Vector:
         predicted = self._booster.predict(matrix, num_iteration=count, num_threads=1)
-        return log_odds(np.asarray(predicted))
+        return self._loss.link(np.asarray(predicted))
 
     def _validation_scores(self) -> Vector:
         """LightGBM keeps these up to date as it trains, and shows them only to a metric."""
         seen = []
 
         def look(predicted: Any, _: object) -> tuple[str, float, bool]:
-            seen.append(log_odds(predicted))
+            seen.append(self._loss.link(predicted.copy()))
             return "none", 0.0, True
 
         self._booster.eval_valid(look)

@@ -6,10 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
-from scipy.special import expit
 
 from taskselect.automl.arrays import Matrix, Vector
-from taskselect.automl.learners.base import Checkpoint, Job, Learner, base_log_odds
+from taskselect.automl.features.views import View
+from taskselect.automl.learners.base import Checkpoint, Job, Learner
+from taskselect.data import TaskType
 
 _INNER_ITERATIONS = 8
 _HALVINGS = 10
@@ -26,6 +27,7 @@ class Linear(Learner):
         "l2": 1.0,
     }
     limits: ClassVar = {"l2": (1e-9, 1e9)}
+    task_types = tuple(TaskType)
     steps = 9
     patience = 2
 
@@ -34,50 +36,43 @@ class NewtonLinear(Linear):
     """A step is one Newton step, solved roughly by conjugate gradients."""
 
     def fit(self, job: Job) -> Iterator[Checkpoint]:
-        train, labels = job.data.train, job.data.labels.astype(np.float32)
-        weights = initial_weights(train, labels)
+        data = job.data
+        weights = np.zeros((data.train.shape[1] + 1, *data.targets.shape[1:]), np.float32)
         penalty = np.full_like(weights, job.settings["l2"])
-        penalty[-1] = 1e-3
+        weights[-1], penalty[-1] = data.prior, 1e-3
 
-        def loss(weights: Vector, logits: Vector) -> float:
-            misfit = np.logaddexp(0, logits) - labels * logits
-            return float(misfit.sum(dtype=float) + penalty @ weights**2 / 2)
+        def loss(weights: Vector, scores: Vector) -> float:
+            misfit = data.loss.by_row(scores, data.targets)
+            return float(misfit.sum(dtype=float) + np.vdot(penalty, weights**2) / 2)
 
-        logits = linear_scores(weights, train)
+        scores = linear_scores(weights, data.train)
         for _ in range(self.steps):
-            direction = _newton_direction(train, labels, logits, penalty, weights)
-            change, before = linear_scores(direction, train), loss(weights, logits)
+            direction = _newton_direction(data, scores, penalty, weights)
+            change, before = linear_scores(direction, data.train), loss(weights, scores)
             for size in (0.5**halvings for halvings in range(_HALVINGS)):
-                if loss(weights + size * direction, logits + size * change) < before:
-                    weights, logits = weights + size * direction, logits + size * change
+                if loss(weights + size * direction, scores + size * change) < before:
+                    weights, scores = weights + size * direction, scores + size * change
                     break
             predict = partial(linear_scores, weights)
-            yield Checkpoint(predict(job.data.validation), predict)
-
-
-def initial_weights(train: Matrix, labels: Any) -> Vector:
-    """One weight per column, then the intercept."""
-    return np.append(np.zeros(train.shape[1]), base_log_odds(labels)).astype(np.float32)
+            yield Checkpoint(predict(data.validation), predict)
 
 
 def linear_scores(weights: Vector, matrix: Matrix) -> Vector:
     return matrix @ weights[:-1] + weights[-1]
 
 
-def pull_back(residuals: Vector, matrix: Matrix) -> Vector:
-    """The transpose of `linear_scores`."""
-    return np.append(matrix.T @ residuals, residuals.sum())
+def _newton_direction(data: View, scores: Vector, penalty: Vector, weights: Vector) -> Vector:
+    means = data.loss.mean(scores)
 
+    def pull_back(residuals: Vector) -> Vector:  # the transpose of `linear_scores`
+        return np.concatenate([data.train.T @ residuals, residuals.sum(axis=0, keepdims=True)])
 
-def _newton_direction(
-    train: Matrix, labels: Vector, logits: Vector, penalty: Vector, weights: Vector
-) -> Vector:
-    predicted = expit(logits)
-    curvature = predicted * (1 - predicted)
-    gradient = pull_back(predicted - labels, train) + penalty * weights
+    def times_hessian(flat: Vector) -> Vector:
+        vector = flat.reshape(weights.shape)
+        change = data.loss.hessian_times(means, linear_scores(vector, data.train))
+        return (pull_back(change) + penalty * vector).ravel()
 
-    def times_hessian(vector: Vector) -> Vector:
-        return pull_back(curvature * linear_scores(vector, train), train) + penalty * vector
-
-    hessian = LinearOperator((len(weights),) * 2, times_hessian, dtype=np.float32)
-    return cg(hessian, -gradient, rtol=0.05, maxiter=_INNER_ITERATIONS)[0]
+    gradient = pull_back(means - data.targets) + penalty * weights
+    hessian = LinearOperator((weights.size,) * 2, times_hessian, dtype=np.float32)
+    direction, _ = cg(hessian, -gradient.ravel(), rtol=0.05, maxiter=_INNER_ITERATIONS)
+    return direction.reshape(weights.shape)

@@ -4,16 +4,17 @@ import copy
 import warnings
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 
 from taskselect.automl.arrays import Matrix, Vector
-from taskselect.automl.learners.base import Checkpoint, Job, log_odds
+from taskselect.automl.learners.base import Checkpoint, Job
 from taskselect.automl.learners.dnn import DNN, batch_size
 from taskselect.automl.learners.linear import Linear, linear_scores
+from taskselect.automl.losses import Loss
 
 _ITERATIONS_PER_STEP = 10
 _UPDATES_PER_CALL = 16
@@ -21,22 +22,26 @@ _UPDATES_PER_CALL = 16
 
 class SklearnLinear(Linear):
     def fit(self, job: Job) -> Iterator[Checkpoint]:
-        model = LogisticRegression(
-            C=1 / job.settings["l2"], max_iter=_ITERATIONS_PER_STEP, warm_start=True
-        )
-        for _ in range(self.steps):
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                model.fit(job.data.train, job.data.labels)
-            predict = partial(linear_scores, np.append(model.coef_, model.intercept_))
-            yield Checkpoint(predict(job.data.validation), predict)
+        data, l2 = job.data, job.settings["l2"]
+        model, steps = Ridge(l2), 1
+        if data.loss.n_classes:
+            model = LogisticRegression(C=1 / l2, max_iter=_ITERATIONS_PER_STEP, warm_start=True)
+            steps = self.steps
+        for _ in range(steps):
+            with warnings.catch_warnings(action="ignore"):  # of the convergence that a step lacks
+                model.fit(data.train, data.labels)
+            weights = np.column_stack([np.atleast_2d(model.coef_), model.intercept_]).T
+            predict = partial(linear_scores, weights if data.loss.n_outputs > 1 else weights[:, 0])
+            yield Checkpoint(predict(data.validation), predict)
 
 
 class SklearnDNN(DNN):
     def fit(self, job: Job) -> Iterator[Checkpoint]:
         settings, data = job.settings, job.data
         size = batch_size(len(data.labels))
-        model = MLPClassifier(
-            [settings["width"]] * settings["layers"],
+        classes = {"classes": range(data.loss.n_classes)} if data.loss.n_classes else {}
+        model = (MLPClassifier if classes else MLPRegressor)(
+            hidden_layer_sizes=[settings["width"]] * settings["layers"],
             learning_rate_init=settings["learning_rate"],
             alpha=settings["weight_decay"],
             batch_size=size,
@@ -49,16 +54,19 @@ class SklearnDNN(DNN):
                 while len(queue) < size * _UPDATES_PER_CALL:
                     queue = np.append(queue, job.rng.permutation(len(data.labels)))
                 rows, queue = np.split(queue, [size * _UPDATES_PER_CALL])
-                model.partial_fit(data.train[rows], data.labels[rows], classes=[0, 1])
-            predict = partial(_network_scores, _frozen(model))
+                model.partial_fit(data.train[rows], data.labels[rows], **classes)
+            predict = partial(_network_scores, data.loss, _frozen(model))
             yield Checkpoint(predict(data.validation), predict)
 
 
-def _frozen(model: MLPClassifier) -> MLPClassifier:
+def _frozen(model: Any) -> Any:
     frozen = copy.copy(model)
     frozen.coefs_, frozen.intercepts_ = copy.deepcopy((model.coefs_, model.intercepts_))
     return frozen
 
 
-def _network_scores(model: MLPClassifier, matrix: Matrix) -> Vector:
-    return log_odds(model.predict_proba(matrix)[:, 1].astype(float))
+def _network_scores(loss: Loss, model: Any, matrix: Matrix) -> Vector:
+    if not loss.n_classes:
+        return model.predict(matrix)
+    probabilities = model.predict_proba(matrix).astype(float)
+    return loss.link(probabilities if loss.n_outputs > 1 else probabilities[:, 1])

@@ -8,17 +8,20 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from taskselect.automl.arrays import Matrix, Vector, dense
-from taskselect.automl.learners.base import Checkpoint, Job, log_odds
+from taskselect.automl.learners.base import Checkpoint, Job
 from taskselect.automl.learners.trees import (
     BoostedTrees,
     RandomForest,
     affordable_bins,
     affordable_share,
 )
+from taskselect.automl.losses import Loss
+
+_TREES_AT_ONCE = 60  # a round has a tree for each class, and a fit cannot be cut short
 
 
 class SklearnBoosting(BoostedTrees):
@@ -27,7 +30,9 @@ class SklearnBoosting(BoostedTrees):
     def fit(self, job: Job) -> Iterator[Checkpoint]:
         settings = job.settings
         edges, train, validation = _binned(job)
-        model = HistGradientBoostingClassifier(
+        loss = job.data.loss
+        kind = HistGradientBoostingClassifier if loss.n_classes else HistGradientBoostingRegressor
+        model = kind(
             learning_rate=settings["learning_rate"],
             max_leaf_nodes=settings["leaves"],
             min_samples_leaf=settings["min_leaf"],
@@ -39,34 +44,40 @@ class SklearnBoosting(BoostedTrees):
             random_state=job.seed(),
         )
 
+        scores = model.decision_function if loss.n_classes else model.predict
+        staged = model.staged_decision_function if loss.n_classes else model.staged_predict
+
         def predict(count: int, matrix: Matrix) -> Vector:
-            stages = model.staged_decision_function(_bin(matrix, edges))
-            return next(islice(stages, count - 1, None))
+            return next(islice(staged(_bin(matrix, edges)), count - 1, None))
 
         count = 0
+        at_once = math.ceil(_TREES_AT_ONCE / loss.n_outputs) if loss.n_outputs > 1 else math.inf
         for step in range(self.steps):
-            count += 1 if job.out_of_time() else self.trees_in_step(job, step)
-            model.set_params(max_iter=count).fit(train, job.data.labels)
-            yield Checkpoint(model.decision_function(validation), partial(predict, count))
+            goal = count + (1 if job.out_of_time() else self.trees_in_step(job, step))
+            for _ in job.repeat(max(math.ceil((goal - count) / at_once), 1)):
+                count = int(min(count + at_once, goal))
+                model.set_params(max_iter=count).fit(train, job.data.labels)
+            yield Checkpoint(scores(validation), partial(predict, count))
 
 
 class SklearnForest(RandomForest):
     """Bags scikit-learn's trees one by one, since its forests cannot be stopped between trees."""
 
     def fit(self, job: Job) -> Iterator[Checkpoint]:
-        labels = job.data.labels.astype(float)
+        labels, loss = job.data.labels.astype(float), job.data.loss
+        kind = DecisionTreeClassifier if loss.n_outputs > 1 else DecisionTreeRegressor
         train, validation = np.asfortranarray(dense(job.data.train)), dense(job.data.validation)
         options = _tree_options(job)
-        trees, total = [], np.zeros(len(validation))
+        trees, total = [], 0
         for step in range(self.steps):
             for _ in job.repeat(self.trees_in_step(step)):
                 drawn = np.zeros(len(labels))
                 drawn[job.rng.choice(len(labels), self.rows_per_tree(job), replace=False)] = 1
                 with config_context(skip_parameter_validation=True, assume_finite=True):
-                    tree = DecisionTreeRegressor(**options)
+                    tree = kind(**options)
                     trees.append(tree.fit(train, labels, drawn, check_input=False).tree_)
-                total += trees[-1].predict(validation).ravel()
-            yield Checkpoint(log_odds(total / len(trees)), partial(_vote, tuple(trees)))
+                total += _leaf_values(trees[-1], validation)
+            yield Checkpoint(loss.link(total / len(trees)), partial(_vote, loss, tuple(trees)))
 
 
 def _tree_options(job: Job) -> dict[str, Any]:
@@ -83,9 +94,14 @@ def _tree_options(job: Job) -> dict[str, Any]:
     return options | {"min_samples_leaf": settings["min_leaf"]}
 
 
-def _vote(trees: tuple[Any, ...], matrix: Matrix) -> Vector:
+def _vote(loss: Loss, trees: tuple[Any, ...], matrix: Matrix) -> Vector:
     rows = dense(matrix)
-    return log_odds(np.mean([tree.predict(rows).ravel() for tree in trees], axis=0))
+    return loss.link(sum(_leaf_values(tree, rows) for tree in trees) / len(trees))
+
+
+def _leaf_values(tree: Any, rows: Matrix) -> Matrix:
+    values = tree.predict(rows).reshape(len(rows), -1)
+    return values[:, 0] if values.shape[1] == 1 else values
 
 
 def _binned(job: Job) -> tuple[Matrix, Matrix, Matrix]:

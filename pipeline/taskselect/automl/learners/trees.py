@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from taskselect.automl.learners.base import Job, Learner
+from taskselect.data import TaskType
 
 TREE_FEATURES = {
     "numbers": "raw",
@@ -45,6 +46,7 @@ class BoostedTrees(Learner):
         "l2": 1.0,
     }
     limits = TREE_LIMITS
+    task_types = tuple(TaskType)
     takes_gaps = True
     bins_in_all = 8192
 
@@ -64,6 +66,7 @@ class RandomForest(Learner):
         "random_splits": True,
     }
     limits = TREE_LIMITS
+    task_types = tuple(TaskType)
     steps = 8
     overfits = False
 

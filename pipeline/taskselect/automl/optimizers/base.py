@@ -9,7 +9,7 @@ from taskselect.automl.system import Params, Trial
 Prune = Callable[[int, float], bool]  # given the steps so far and the quality, whether to stop
 
 
-class Objective(ABC):
+class Evaluator(ABC):
     """Something to maximise over a space, on a budget."""
 
     space: Space
@@ -29,5 +29,5 @@ class Optimizer(ABC):
     """A search method. It holds options only, so that one object serves every run."""
 
     @abstractmethod
-    def run(self, objective: Objective, starts: Sequence[Params], seed: int) -> None:
+    def run(self, evaluator: Evaluator, starts: Sequence[Params], seed: int) -> None:
         """Evaluate `starts` in order, then its own proposals, until the budget is spent."""

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
 from taskselect.automl.arrays import Matrix, Vector
-from taskselect.automl.optimizers.base import Objective, Optimizer
+from taskselect.automl.optimizers.base import Evaluator, Optimizer
 from taskselect.automl.space import ROOT, Choice, Space
 from taskselect.automl.system import Params, check_count
 from taskselect.errors import unknown_name
@@ -114,19 +114,19 @@ class BayesianOptimizer(Optimizer):
     @abstractmethod
     def surrogate(self, rng: np.random.Generator) -> Surrogate: ...
 
-    def run(self, objective: Objective, starts: Sequence[Params], seed: int) -> None:
+    def run(self, evaluator: Evaluator, starts: Sequence[Params], seed: int) -> None:
         rng = np.random.default_rng(seed)
-        points, surrogate = Points(objective.space), self.surrogate(rng)
+        points, surrogate = Points(evaluator.space), self.surrogate(rng)
         tried: list[Vector] = []
         qualities: list[float] = []
-        while objective.progress() < 1:
+        while evaluator.progress() < 1:
             if len(tried) < len(starts):
                 params = starts[len(tried)]
             elif len(tried) < self.startup_trials:
                 params = points.configuration(points.random(1, rng)[0])
             else:
                 params = self._propose(points, surrogate, np.array(tried), np.array(qualities), rng)
-            trial = objective.evaluate(params)
+            trial = evaluator.evaluate(params)
             tried.append(points.of(params))
             qualities.append(-np.inf if trial is None or trial.quality is None else trial.quality)
 

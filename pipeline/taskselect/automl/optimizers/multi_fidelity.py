@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import optuna
 
 from taskselect.automl.learners.base import MOST_STEPS
-from taskselect.automl.optimizers.base import Objective, Optimizer, Prune
+from taskselect.automl.optimizers.base import Evaluator, Optimizer, Prune
 from taskselect.automl.optimizers.samplers import TPE, Random
 from taskselect.automl.space import Space
-from taskselect.automl.system import Params, Trial, check_count, check_share
+from taskselect.automl.system import Params, Trial, check_count
 from taskselect.errors import InputError
 
 
@@ -51,22 +51,24 @@ class MultiStage(Optimizer):
     """TPE on a sample of the rows, then TPE on all of them from its best configurations."""
 
     def __init__(self, rows: float = 0.25, budget_share: float = 0.4, promoted: int = 4) -> None:
-        self.rows = check_share("optimizer.rows", rows)
-        self.budget_share = check_share("optimizer.budget_share", budget_share)
+        for name, share in ("rows", rows), ("budget_share", budget_share):
+            if not isinstance(share, int | float) or not 0 < share < 1:
+                raise InputError(f"optimizer.{name} is {share!r}; give a share between 0 and 1")
+        self.rows, self.budget_share = rows, budget_share
         self.promoted = check_count("optimizer.promoted", promoted)
 
-    def run(self, objective: Objective, starts: Sequence[Params], seed: int) -> None:
-        sample = _FirstStage(objective, self.rows, self.budget_share)
+    def run(self, evaluator: Evaluator, starts: Sequence[Params], seed: int) -> None:
+        sample = _FirstStage(evaluator, self.rows, self.budget_share)
         TPE().run(sample, starts, seed)
         ranked = sorted(sample.scored, key=lambda trial: -(trial.quality or 0))
         promoted = [trial.params for trial in ranked[: self.promoted]]
-        TPE(startup_trials=self.promoted).run(objective, promoted, seed ^ 1)
+        TPE(startup_trials=self.promoted).run(evaluator, promoted, seed ^ 1)
 
 
-class _FirstStage(Objective):
-    """An objective on fewer rows, with the first part of its budget."""
+class _FirstStage(Evaluator):
+    """An evaluator on fewer rows, with the first part of its budget."""
 
-    def __init__(self, whole: Objective, rows: float, budget_share: float) -> None:
+    def __init__(self, whole: Evaluator, rows: float, budget_share: float) -> None:
         self._whole, self._rows, self._budget_share = whole, rows, budget_share
         self.space = whole.space
         self.scored: list[Trial] = []

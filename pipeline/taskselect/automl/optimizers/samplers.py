@@ -8,7 +8,7 @@ from typing import Any
 
 import optuna
 
-from taskselect.automl.optimizers.base import Objective, Optimizer
+from taskselect.automl.optimizers.base import Evaluator, Optimizer
 from taskselect.automl.space import ROOT, Choice, Parameter, Space
 from taskselect.automl.system import Params, Value, check_count
 
@@ -29,12 +29,12 @@ class OptunaOptimizer(Optimizer):
             return trial.suggest_int(name, int(values.low), int(values.high), log=values.log)
         return trial.suggest_float(name, values.low, values.high, log=values.log)
 
-    def run(self, objective: Objective, starts: Sequence[Params], seed: int) -> None:
-        if objective.progress() >= 1:
+    def run(self, evaluator: Evaluator, starts: Sequence[Params], seed: int) -> None:
+        if evaluator.progress() >= 1:
             return
 
         def stop_when_spent(study: optuna.Study, _: object) -> None:
-            if objective.progress() >= 1:
+            if evaluator.progress() >= 1:
                 study.stop()
 
         with _quiet_optuna():
@@ -42,20 +42,20 @@ class OptunaOptimizer(Optimizer):
             study = optuna.create_study(
                 study_name=str(seed),  # Hyperband draws its brackets from the name
                 direction="maximize",
-                sampler=self.sampler(objective.space, seed),
+                sampler=self.sampler(evaluator.space, seed),
                 pruner=pruner or optuna.pruners.NopPruner(),
             )
             for params in starts:
                 study.enqueue_trial(params)
             study.optimize(
-                lambda trial: self._try(objective, trial, prunes=pruner is not None),
+                lambda trial: self._try(evaluator, trial, prunes=pruner is not None),
                 callbacks=[stop_when_spent],
             )
 
-    def _try(self, objective: Objective, trial: optuna.Trial, prunes: bool) -> float:
-        families = objective.space.families
+    def _try(self, evaluator: Evaluator, trial: optuna.Trial, prunes: bool) -> float:
+        families = evaluator.space.families
         params = {ROOT: self.suggest(trial, ROOT, Choice(tuple(families)))}
-        for name, values in objective.space.family_of(params).parameters.items():
+        for name, values in evaluator.space.family_of(params).parameters.items():
             params[name] = self.suggest(trial, name, values)
         pruned = False
 
@@ -65,7 +65,7 @@ class OptunaOptimizer(Optimizer):
             pruned = trial.should_prune()
             return pruned
 
-        result = objective.evaluate(params, prune if prunes else None)
+        result = evaluator.evaluate(params, prune if prunes else None)
         if pruned or result is None or result.quality is None:
             raise optuna.TrialPruned  # samplers rank these last, and so steer away from them
         return result.quality
@@ -101,11 +101,11 @@ class Grid(OptunaOptimizer):
     def suggest(self, trial: optuna.Trial, name: str, values: Parameter) -> Value:
         return super().suggest(trial, name, Choice(tuple(values.levels(self.levels))))
 
-    def run(self, objective: Objective, starts: Sequence[Params], seed: int) -> None:
+    def run(self, evaluator: Evaluator, starts: Sequence[Params], seed: int) -> None:
         for params in starts:  # they lie off the grid, so the study is not told of them
-            if objective.progress() < 1:
-                objective.evaluate(params)
-        super().run(objective, (), seed)
+            if evaluator.progress() < 1:
+                evaluator.evaluate(params)
+        super().run(evaluator, (), seed)
 
 
 class TPE(OptunaOptimizer):

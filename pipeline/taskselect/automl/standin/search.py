@@ -1,20 +1,20 @@
 """One run of the stand-in: it trains what an optimizer proposes, and keeps the best models."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from taskselect.automl.arrays import Labels, Vector
+from taskselect.automl.arrays import Vector
 from taskselect.automl.features.encoding import Encoding
 from taskselect.automl.features.views import Features, View
 from taskselect.automl.learners.base import Checkpoint, Job, Learner
-from taskselect.automl.metrics import auc, auc_noise, criterion
-from taskselect.automl.optimizers.base import Objective, Prune
+from taskselect.automl.optimizers.base import Evaluator, Prune
 from taskselect.automl.space import Space
 from taskselect.automl.standin.scheduling import CostModel, Schedule, may_catch_up
+from taskselect.automl.standin.scoring import Scorer
 from taskselect.automl.system import Budget, Params, Problem, Trial
 
 _LEAST_PROGRESS = 0.002  # as a share of what is left to gain
@@ -27,29 +27,41 @@ _STRICT_REFUSALS, _MOST_REFUSALS = 3, 20
 
 
 @dataclass(frozen=True)
-class Trained:
-    checkpoint: Checkpoint  # the best one
-    quality: float
+class Model:
+    """A trial's calibrated scores."""
+
+    params: Params
+    rank: tuple[float, float]  # its quality, then its criterion to settle ties
+    curve_end: float
+    validation: Vector
+    test: Vector
+
+
+@dataclass(frozen=True)
+class _Step:
+    checkpoint: Checkpoint
+    inverse_temperature: float
     criterion: float
-    state: str
-    steps: int
 
 
-def train(
-    learner: Learner, job: Job, labels: Labels, give_up: Callable[[list[float]], bool]
-) -> Trained:
-    """Train to the end, to a plateau, or until `give_up(the quality after each step)`."""
-    best, best_criterion, quality = None, -np.inf, 0.0
+def _train(
+    learner: Learner, job: Job, scorer: Scorer, give_up: Callable[[list[float]], bool]
+) -> tuple[_Step, list[float], str]:
+    """Train to the end, to a plateau, or until `give_up(learning curve)`; keep the best step."""
+    best, best_criterion, reached = None, -np.inf, 0.0
     curve: list[float] = []
     idle, state = 0, "complete"
     for checkpoint in islice(learner.fit(job), learner.steps):
         if not np.isfinite(checkpoint.validation).all():
-            break  # it has diverged
-        found = criterion(labels, checkpoint.validation)
-        idle = 0 if found - best_criterion > _LEAST_PROGRESS * (1 - found) + 1e-5 else idle + 1
+            state = "stopped"  # it has diverged
+            break
+        factor = scorer.inverse_temperature(checkpoint.validation)
+        found, point = scorer.criterion(factor * checkpoint.validation)
+        least_gain = _LEAST_PROGRESS * (scorer.best_criterion - found) + 1e-5
+        idle = 0 if found - best_criterion > least_gain else idle + 1
         if found > best_criterion or not learner.overfits:
-            best, best_criterion, quality = checkpoint, found, auc(labels, checkpoint.validation)
-        curve.append(quality)
+            best, best_criterion, reached = _Step(checkpoint, factor, found), found, point
+        curve.append(reached)
         if job.out_of_time():
             state = "stopped"
             break
@@ -60,26 +72,22 @@ def train(
             break
     if best is None:
         raise ArithmeticError("the learner gave no finite predictions")
-    return Trained(best, quality, best_criterion, state, len(curve))
+    return best, curve, state
 
 
-@dataclass(frozen=True)
-class Model:
-    """A trial's log odds."""
-
-    family: str
-    rank: tuple[float, float]  # its validation AUC, then its criterion to settle ties
-    validation: Vector
-    test: Vector
-
-
-class Search(Objective):
+class Search(Evaluator):
     def __init__(
-        self, problem: Problem, space: Space, budget: Budget, seed: int, models_kept: int = 1
+        self,
+        problem: Problem,
+        space: Space,
+        budget: Budget,
+        seed: int,
+        models_kept: int = 1,
+        pretrained: Mapping[str, str] | None = None,
     ) -> None:
         self._schedule = Schedule(budget)
-        self._features = Features(problem)
-        self._labels = problem.validation.labels
+        self._features = Features(problem, pretrained)
+        self.scorer = Scorer(problem)
         self._rng = np.random.default_rng(seed)
         self._costs = CostModel()
         self._models_kept = models_kept
@@ -137,20 +145,25 @@ class Search(Objective):
             return not (is_free or self._could_win(curve))
 
         job = Job(data, settings, self._rng.spawn(1)[0], lambda: schedule.elapsed() > deadline)
-        trained = train(family.learner, job, self._labels, give_up)
-        self._costs.record(family, params, (schedule.elapsed() - started) / trained.steps / rows)
-        self._keep(family.name, trained, data)
-        share = 1.0 if trained.state == "complete" else trained.steps / (family.learner.steps + 1)
-        return trained.quality, trained.state, rows * share
+        best, curve, state = _train(family.learner, job, self.scorer, give_up)
+        self._costs.record(family, params, (schedule.elapsed() - started) / len(curve) / rows)
+        quality = self._keep(params, best, curve[-1], data)
+        share = 1.0 if state == "complete" else len(curve) / (family.learner.steps + 1)
+        return quality, state, rows * share
 
     def _could_win(self, curve: list[float]) -> bool:
-        best = self.models[0].rank[0] if self.models else 0.0
-        return may_catch_up(curve, best, auc_noise(self._labels, best))
+        if not self.models:
+            return True
+        best = self.models[0].curve_end
+        return may_catch_up(curve, best, self.scorer.noise(best))
 
-    def _keep(self, family: str, trained: Trained, data: View) -> None:
+    def _keep(self, params: Params, step: _Step, curve_end: float, data: View) -> float:
         """Test rows are predicted now, inside the budget, and only for a model that is kept."""
-        rank, checkpoint = (trained.quality, trained.criterion), trained.checkpoint
+        validation = step.inverse_temperature * step.checkpoint.validation
+        rank = self.scorer.quality(validation), step.criterion
         if len(self.models) < self._models_kept or rank > self.models[-1].rank:
-            model = Model(family, rank, checkpoint.validation, checkpoint.predict(data.test))
-            ranked = sorted([*self.models, model], key=lambda model: model.rank, reverse=True)
-            self.models = ranked[: self._models_kept]
+            test = step.inverse_temperature * step.checkpoint.predict(data.test)
+            models = [*self.models, Model(params, rank, curve_end, validation, test)]
+            models.sort(key=lambda model: model.rank, reverse=True)
+            self.models = models[: self._models_kept]
+        return rank[0]

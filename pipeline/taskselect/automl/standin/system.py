@@ -3,17 +3,19 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.special import expit
 
-from taskselect.automl.arrays import Labels, Matrix, Vector
+from taskselect.automl.arrays import Matrix, Vector
+from taskselect.automl.features.encoding import EMBEDDERS
+from taskselect.automl.features.pretrained import check_installed
 from taskselect.automl.features.views import Features
-from taskselect.automl.learners.base import Learner, log_odds
-from taskselect.automl.metrics import criterion
+from taskselect.automl.learners.base import Learner
 from taskselect.automl.optimizers.base import Optimizer
-from taskselect.automl.space import Space
+from taskselect.automl.space import ROOT, Space
+from taskselect.automl.standin.scoring import Scorer
 from taskselect.automl.standin.search import Search
 from taskselect.automl.system import Budget, Problem, Result, System, check_count
-from taskselect.errors import InputError
+from taskselect.data import TaskType
+from taskselect.errors import InputError, unknown_name
 
 _ENSEMBLE_CANDIDATES = 16
 
@@ -34,6 +36,7 @@ class StandIn(System):
         families: Sequence[str] | None = None,
         learners: Mapping[str, Learner] | None = None,
         ensemble_size: int = 1,
+        pretrained: Mapping[str, str | None] | None = None,
     ) -> None:
         if not isinstance(space, Space):
             raise InputError("the stand-in's space is not a Space; write `space: ${space}`")
@@ -47,44 +50,69 @@ class StandIn(System):
         self.space = space if families is None else space.only(families)
         self.optimizer = optimizer
         self.ensemble_size = check_count("ensemble_size", ensemble_size)
+        self.pretrained = _checked_models(pretrained or {})
+        self.task_types = tuple(kind for kind in TaskType if self._families_for(kind))
+
+    def left_out(self, task_type: str) -> Sequence[str]:
+        return [
+            f"the family {name} ({type(family.learner).__name__})"
+            for name, family in self.space.families.items()
+            if task_type not in family.learner.task_types
+        ]
 
     def prepare(self, problem: Problem) -> None:
-        Features(problem).prepare()
+        Features(problem, self.pretrained).prepare()
 
     def search(self, problem: Problem, budget: Budget, seed: int) -> Result:
         training_seed, optimizer_seed = map(int, np.random.SeedSequence(seed).generate_state(2))
         models_kept = _ENSEMBLE_CANDIDATES if self.ensemble_size > 1 else 1
-        search = Search(problem, self.space, budget, training_seed, models_kept)
+        space = self.space.only(self._families_for(problem.objective.type))
+        search = Search(problem, space, budget, training_seed, models_kept, self.pretrained)
         self.optimizer.run(search, search.space.starts(problem.warm_start), optimizer_seed)
         if not search.models:
             raise RuntimeError(
                 f"every trial failed, the last with {search.error!r}"
             ) from search.error
-        best = search.models[0]
-        if len(search.models) == 1:
-            return Result(best.validation, best.test, search.trials, best.family)
-        validation = np.array([model.validation for model in search.models], float)
-        test = np.array([model.test for model in search.models], float)
-        weights = select_ensemble(validation, problem.validation.labels, self.ensemble_size)
-        family = search.models[int(weights.argmax())].family
-        return Result(weights @ expit(validation), weights @ expit(test), search.trials, family)
+        best, scorer = search.models[0], search.scorer
+        predictions = [scorer.predictions(best.validation), scorer.predictions(best.test)]
+        if len(search.models) > 1:
+            validation, test = (
+                np.array([scorer.loss.mean(np.asarray(part, float)) for part in parts])
+                for parts in zip(*((m.validation, m.test) for m in search.models), strict=True)
+            )
+            weights = select_ensemble(validation, scorer, self.ensemble_size)
+            best = search.models[int(weights.argmax())]
+            blends = [np.tensordot(weights, means, 1) for means in (validation, test)]
+            predictions = [scorer.scale.inverse(blend) for blend in blends]
+        family = str(best.params[ROOT])
+        return Result(predictions[0], predictions[1], search.trials, family, best.params)
+
+    def _families_for(self, task_type: str) -> list[str]:
+        families = self.space.families
+        return [name for name in families if task_type in families[name].learner.task_types]
 
 
-def select_ensemble(logits: Matrix, labels: Labels, size: int) -> Vector:
-    """A weight for each row of `logits` (models by validation rows).
-
-    Each round adds the model that helps most, even one already in; the best round is kept.
-    """
-    probabilities = expit(logits)
-    counts, total = np.zeros(len(logits)), np.zeros(len(labels))
+def select_ensemble(means: Matrix, scorer: Scorer, size: int) -> Vector:
+    counts, total = np.zeros(len(means)), np.zeros_like(means[0])
     best, weights = -np.inf, counts
     for members in range(1, size + 1):
-        criteria = [
-            criterion(labels, blend) for blend in log_odds((total + probabilities) / members)
-        ]
+        criteria = [scorer.blend_criterion((total + mean) / members) for mean in means]
         chosen = int(np.argmax(criteria))
         counts[chosen] += 1
-        total += probabilities[chosen]
+        total += means[chosen]
         if criteria[chosen] > best:
             best, weights = criteria[chosen], counts / members
     return weights
+
+
+def _checked_models(pretrained: Mapping[str, str | None]) -> dict[str, str]:
+    if not isinstance(pretrained, Mapping) or not all(
+        isinstance(model, str | None) for model in pretrained.values()
+    ):
+        raise InputError("pretrained must name models, as in {text: NAME, image: NAME}")
+    for kind in pretrained:
+        if kind not in EMBEDDERS:
+            raise unknown_name("key of pretrained:", kind, EMBEDDERS)
+    if models := {kind: model for kind, model in pretrained.items() if model is not None}:
+        check_installed()
+    return models
