@@ -14,7 +14,7 @@ def test_the_wheel_finds_its_configs_and_templates_from_another_folder(tmp_path)
     (tmp_path / "log").mkdir()
     (tmp_path / "log/tasks.csv").write_text("task\nlonely\n")
     code = (
-        "from taskselect.cli import main; from taskselect.commands.shared.catalog import CONF;"
+        "from taskselect.cli import main; from taskselect.files import CONF;"
         "print(CONF); raise SystemExit(main(['report', 'log=log', 'out=out', 'study=table2']))"
     )
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}

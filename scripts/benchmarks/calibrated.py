@@ -14,7 +14,7 @@ from benchmarks.targets import Target, conclude
 from tabulate import tabulate
 
 from taskselect import read_log
-from taskselect.evaluation.backtest.scenario_file import read_scenarios
+from taskselect.evaluation.scenarios import read_scenarios
 
 FILTERS = ("random", "n_rows", "all", "calibrated")
 COST_SHARE = 0.1

@@ -12,8 +12,7 @@ from benchmarks.calibrated_replay import SIDES, backtest
 from tabulate import tabulate
 
 from taskselect import Log, read_log
-from taskselect.evaluation.backtest.scenario_file import read_scenarios
-from taskselect.evaluation.backtest.scenarios import Scenario, draw_scenarios
+from taskselect.evaluation.scenarios import Scenario, draw_scenarios, read_scenarios
 from taskselect.method import calibrated, error_model, features, task_model
 from taskselect.method.history import past_changes
 

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from taskselect import Log
-from taskselect.evaluation.backtest.design import BacktestDesign
-from taskselect.evaluation.backtest.replay import replay
-from taskselect.evaluation.backtest.scenarios import Scenario
-from taskselect.evaluation.backtest.summary import results
+from taskselect.evaluation.backtest import BacktestDesign, run_backtest
+from taskselect.evaluation.scenarios import Scenario
 from taskselect.method.builtin import builtin_filter
 from taskselect.method.improvement import Scoring
 
@@ -21,7 +19,7 @@ def backtest(
     log: Log, scenarios: Sequence[Scenario], names: Sequence[str], cost_share: float | None = None
 ) -> pd.DataFrame:
     filters = {name: builtin_filter(name) for name in names}
-    replayed = replay(
+    replayed = run_backtest(
         log, filters, scenarios, BacktestDesign(Scoring("matched"), (LENGTH,), cost_share)
     )
-    return results(replayed).drop(columns="length").set_index(["shifted", "filter"])
+    return replayed.results.drop(columns="length").set_index(["shifted", "filter"])

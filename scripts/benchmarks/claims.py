@@ -4,7 +4,7 @@ import argparse
 
 from benchmarks.targets import Target, conclude
 
-from tests.evaluation.claims import worlds
+from tests.evaluation import worlds
 
 
 def main() -> None:

@@ -19,9 +19,9 @@ from omegaconf import OmegaConf
 from taskselect.automl import Budget, Params, Problem, System
 from taskselect.automl.learners.base import Checkpoint, Job
 from taskselect.automl.standin.system import StandIn
-from taskselect.commands.shared.catalog import CONF, build, definitions
+from taskselect.commands.shared.catalog import build, definitions
 from taskselect.data import DatasetSpec, FetchOptions, Task, fetch_tasks, read_split
-from taskselect.files import write_text
+from taskselect.files import CONF, write_text
 
 
 def load_tasks(mirror: Path, cache: Path, split_seed: int) -> list[Task]:

@@ -7,9 +7,8 @@ import time
 import numpy as np
 from benchmarks.targets import Target, conclude
 
-from taskselect.evaluation.sweep.design import SweepDesign
-from taskselect.evaluation.sweep.layout import lay_out, task_groups
-from taskselect.evaluation.sweep.run import sweep
+from taskselect.evaluation.partitions import lay_out
+from taskselect.evaluation.sweep import SweepDesign, run_sweep
 from taskselect.logs.log import Log
 from taskselect.method.builtin import builtin_filters
 from taskselect.method.evidence import TaskView
@@ -26,10 +25,10 @@ def main() -> None:
     sample = parser.parse_args().sample
     log = synthetic_log(np.random.default_rng(0), groups=(12, 18), changes=4)
     design = SweepDesign(changes_of(log))
-    filters = {name: builtin_filters()[name] for name in FILTERS}
+    filters = builtin_filters(*FILTERS)
 
     began = time.process_time()
-    sweep(log, filters, design)
+    run_sweep(log, filters, design)
     seconds = time.process_time() - began
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     loops = loop_seconds(log, design, sample) * design.n_partitions / sample
@@ -71,9 +70,9 @@ def loop_seconds(log: Log, design: SweepDesign, sample: int) -> float:
         return plain_loops.voting_filter(train, holdout, length, similarity)
 
     began = time.process_time()
-    for layout in lay_out(task_groups(log), design.sizes)[0]:
+    for layout in lay_out(log.tasks, design.sizes)[0]:
         for size in layout.holdout_sizes:
-            drawn = layout.pools.draw(sample, (layout.train_size, size), rng)
+            drawn = layout.draw(sample, (layout.train_size, size), rng)
             for sides in zip(drawn.train, drawn.holdout, strict=True):
                 train, holdout = ([names[place] for place in side] for side in sides)
                 for name in FILTERS:

@@ -5,7 +5,8 @@ from functools import cache
 from hydra import initialize_config_dir
 
 from taskselect.automl import System
-from taskselect.commands.shared.catalog import CONF, build, definitions
+from taskselect.commands.shared.catalog import build, definitions
+from taskselect.files import CONF
 
 
 def shipped(group):

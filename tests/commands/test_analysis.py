@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -93,6 +94,26 @@ def test_a_filter_of_ones_own(cli, synthetic_folder):
     )
     result = cli("sweep", "-cd", "mine", f"log={synthetic_folder}", *QUICK[:3], "filters=n_rows")
     assert "n_rows had the first 2 of 20 partitions" in result.out  # it wins over the shipped one
+
+
+def test_an_edit_to_a_module_that_a_filter_imports_is_seen(cli, synthetic_folder, monkeypatch):
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    Path("mine/filter").mkdir(parents=True)
+    Path("mine/filter/ends.yaml").write_text("_target_: ends_filter.Ends")
+    Path("mine/ends_filter.py").write_text(
+        "from taskselect import Filter, Selection\n"
+        "class Ends(Filter):\n"
+        "    max_partitions = 5\n"
+        "    def select(self, evidence, length, rng):\n"
+        "        from ends_rule import STEP\n"
+        "        return Selection.equal(evidence.train.names[::STEP][:length])\n"
+    )
+    options, gains = [f"log={synthetic_folder}", *QUICK[:3], "filters=[ends]", "json=true"], []
+    for step in (1, -1, 1):
+        Path("mine/ends_rule.py").write_text(f"STEP = {step}")
+        gains.append(cli("sweep", "-cd", "mine", *options).json["gains"])
+        del sys.modules["ends_rule"]
+    assert gains[0] == gains[2] != gains[1]
 
 
 def test_a_published_log(cli, shared):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from taskselect.commands.shared.catalog import CONF
+from taskselect.files import CONF
 from taskselect.method.builtin import builtin_filters
 
 SMALL = ["only=[tumour,diabetes]", "out=out"]

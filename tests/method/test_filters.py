@@ -8,19 +8,16 @@ from hypothesis import strategies as st
 from scipy.special import expit
 
 from taskselect import InputError, Selection
-from taskselect.evaluation.sweep.binding import OneByOne
+from taskselect.evaluation.engine import excess_loss, log_loss
 from taskselect.logs.folder import read_log
 from taskselect.logs.log import Log
 from taskselect.method.builtin import builtin_filter
 from taskselect.method.evidence import Evidence, TaskView
 from taskselect.method.filters import NearestByDescriptor, NearestByPerformance
 from taskselect.method.filters.base import FilterUnavailable
+from taskselect.method.filters.similarity import Vote
 from taskselect.method.improvement import Change, Scoring, task_improvements
-from taskselect.method.loss import excess_loss, log_loss
-from taskselect.method.partitions import Pools
-from taskselect.method.voting import Ballots
 from tests.method import plain_loops
-from tests.method.synthetic import synthetic_log
 
 
 def choose(candidate, log, holdout, length, baseline="baseline"):
@@ -55,24 +52,11 @@ def test_the_vote_agrees_with_plain_loops_despite_ties(seed, voters, train):
     similarities = np.random.default_rng(seed).integers(4, size=(voters, train)).astype(float)
     lengths = range(1, train + 1)
     for length, placed in zip(
-        lengths, Ballots(similarities[..., np.newaxis]).places(lengths), strict=True
+        lengths, Vote(similarities[..., np.newaxis]).places(lengths), strict=True
     ):
         assert list(placed.ravel().argsort()[:length]) == plain_loops.voting_filter(
             range(train), range(voters), length, lambda task, voter: similarities[voter, task]
         )
-
-
-@pytest.mark.parametrize("name", ["all", "n_rows", "n_features", "descriptors", "performance"])
-def test_array_code_selects_what_select_does_behind_the_wall(name):
-    rng = np.random.default_rng(1)
-    log = synthetic_log(rng, groups=(5, 4), trials=8)
-    log.tasks.loc[[0, 3], ["n_rows", "missing_fraction"]] = np.nan
-    candidate, view = builtin_filter(name), TaskView.of(log, "baseline")
-    partitions = Pools((np.arange(9),)).draw(6, (5, 2), rng)
-    np.testing.assert_allclose(
-        candidate.selector(view)(partitions, [1, 3, 5], rng),
-        OneByOne(candidate, view, log.runs, Scoring())(partitions, [1, 3, 5], rng),
-    )
 
 
 def test_equal_distances_go_by_name_in_code_point_order():

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import logit
 
 from taskselect.errors import InputError
+from taskselect.evaluation.engine import excess_loss, log_loss
 from taskselect.logs.folder import read_log
 from taskselect.logs.log import Log, LogInfo
 from taskselect.method.improvement import (
@@ -16,7 +17,6 @@ from taskselect.method.improvement import (
     improvement_probability,
     task_improvements,
 )
-from taskselect.method.loss import excess_loss, log_loss
 from tests.method import plain_loops
 
 CHANGE = Change("old", "new")

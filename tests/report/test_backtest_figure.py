@@ -3,7 +3,7 @@ from itertools import pairwise
 import pandas as pd
 import pytest
 
-from taskselect.evaluation.backtest.summary import Recommendation
+from taskselect.evaluation.backtest import Recommendation
 from taskselect.report.backtest.figure import backtest_figure, save_backtest_figure
 from taskselect.report.style import styled
 

@@ -5,16 +5,14 @@ import pandas as pd
 import pytest
 
 from taskselect.commands.report import sweep_overrides
-from taskselect.evaluation.claims.judge import judge_claims
-from taskselect.evaluation.sweep.design import SweepDesign
-from taskselect.evaluation.sweep.layout import Sizes
-from taskselect.evaluation.sweep.run import sweep
+from taskselect.evaluation.claims import judge_claims
+from taskselect.evaluation.partitions import Sizes
+from taskselect.evaluation.sweep import SweepDesign, run_sweep
 from taskselect.logs.folder import write_log
 from taskselect.logs.log import Log, LogInfo
 from taskselect.method.builtin import builtin_filters
 from taskselect.method.improvement import Change, Scoring
-from taskselect.report.study.figures import FIGURES
-from taskselect.report.study.page import write_report
+from taskselect.report.study.page import FIGURES, write_report
 from taskselect.report.study.rows import FigureUnavailable
 from tests.method.synthetic import changes_of, synthetic_log
 from tests.report.browser import open_page
@@ -28,7 +26,7 @@ def filters(*names):
 
 def report_of(log, design, folder, *names):
     chosen = filters(*names)
-    results = sweep(log, chosen, design), judge_claims(log, chosen, design)
+    results = run_sweep(log, chosen, design), judge_claims(log, chosen, design)
     files, left_out = write_report(
         "study", log, *results, pd.DataFrame(), sweep_overrides(log, results[0]), folder
     )
@@ -105,7 +103,7 @@ def test_the_browser_check_sees_a_broken_page(tmp_path):
 def test_every_figure_takes_500_tasks():
     log = full_log((250, 250))
     design = SweepDesign(changes_of(log), Sizes(lengths=[1, 3], holdout_sizes=[1]), n_partitions=2)
-    result = sweep(log, filters("n_rows", "oracle"), design)
+    result = run_sweep(log, filters("n_rows", "oracle"), design)
     for number, (_, draw) in FIGURES.items():
         if number != "A":
             drawn = draw(log, result)
@@ -116,7 +114,9 @@ def test_every_figure_takes_500_tasks():
 def test_a_figure_that_the_log_cannot_support_is_left_out_with_the_reason():
     log = synthetic_log(np.random.default_rng(0), groups=(5, 0), changes=1, repeats=1, trials=0)
     log = Log(log.tasks[["task"]], log.runs)
-    result = sweep(log, {}, SweepDesign(changes_of(log), Sizes(holdout_sizes=[2], lengths=[1]), 10))
+    result = run_sweep(
+        log, {}, SweepDesign(changes_of(log), Sizes(holdout_sizes=[2], lengths=[1]), 10)
+    )
     reasons = {}
     for number, (_, draw) in FIGURES.items():
         try:
@@ -134,7 +134,7 @@ def test_a_change_that_never_ran_outside_the_train_group_breaks_no_figure():
     outside = log.runs["task"].isin(log.tasks.query("group == 'other'")["task"])
     runs = log.runs.assign(quality=log.runs["quality"] + (log.runs["setup"] == "change0"))
     log = Log(log.tasks, runs[~outside | (runs["setup"] != "change0")])
-    result = sweep(log, {}, SweepDesign(changes_of(log), Sizes(["shift"], lengths=[1]), 1))
+    result = run_sweep(log, {}, SweepDesign(changes_of(log), Sizes(["shift"], lengths=[1]), 1))
     for number in ("5", "7", "12"):
         assert "nan" not in FIGURES[number][1](log, result).caption
     with pytest.raises(FigureUnavailable, match="no partition has an estimate"):
@@ -154,7 +154,7 @@ def test_the_pages_command_makes_the_same_sweep(cli):
     log = Log(log.tasks, log.runs.replace({"setup": {"change1": awkward}}))
     changes = [Change("baseline", HOSTILE), Change(awkward, "baseline"), Change(awkward, "unrun")]
     design = SweepDesign(changes, Sizes(["shift"], lengths=[2]), 7, Scoring(ties="strict"), seed=3)
-    result = sweep(log, filters("n_rows"), design)
+    result = run_sweep(log, filters("n_rows"), design)
     write_log(log, "mine")
     overrides = shlex.split(" ".join(sweep_overrides(log, result)))
     assert cli("sweep", "log=mine", "out=again", *overrides).status == 0

@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+import pandas as pd
+
 from taskselect.commands import fetch, report, run, surrogates, sweep
 from taskselect.commands.shared.output import StageOutcome, finish, note
 from taskselect.commands.study.analysis import Analysis
 from taskselect.commands.study.batch import settings_of
 from taskselect.commands.study.options import StudyOptions
 from taskselect.commands.study.study import Study
-from taskselect.evaluation.sweep.layout import lay_out
+from taskselect.evaluation.partitions import lay_out
 from taskselect.method.improvement import Scoring
 
 Options = StudyOptions
@@ -50,4 +52,4 @@ def _check(study: Study, analysis: Analysis) -> None:
     _ = study.budget, analysis.filters
     scoring = Scoring(options.pairing or "all", options.ties, options.quality)
     design = analysis.design_for([setup.name for setup in study.setups], scoring)
-    lay_out([task.group for task in study.fetched.tasks], design.sizes)
+    lay_out(pd.DataFrame({"group": [task.group for task in study.fetched.tasks]}), design.sizes)

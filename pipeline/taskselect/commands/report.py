@@ -1,4 +1,8 @@
-"""Draw the paper's figures from a log and its sweep, and write one self-contained page."""
+"""Draw the paper's figures from a log and its sweep, and write one self-contained page.
+
+Example:
+    taskselect report study=reference out=outputs/published
+"""
 
 import shlex
 
@@ -8,13 +12,11 @@ from taskselect.commands.shared.output import StageOutcome, left_out_lines, note
 from taskselect.commands.shared.overrides import as_typed
 from taskselect.commands.study.analysis import Analysis
 from taskselect.commands.study.options import AnalysisOptions, StudyOptions
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log
 from taskselect.report.html import PAGE
 from taskselect.results import stamps
-from taskselect.results.surrogates import read_scores
-from taskselect.results.sweep import read_record, read_sweep
-from taskselect.results.tables import read_result
+from taskselect.results.tables import read_record, read_result, read_scores, read_sweep
 
 Options = StudyOptions
 
@@ -58,8 +60,10 @@ def _keeps_last_sweep(analysis: Analysis) -> bool:
     told = options.invocation.given_roots & {"seed", *defaults} or any(
         getattr(options, k) != defaults[k] for k in defaults
     )
-    return not told or stamps.digest(record.design, record.filters) == stamps.digest(
-        analysis.design, analysis.filter_definitions
+    return not told or (
+        not analysis.has_own_filter
+        and stamps.digest(record.design, record.filters)
+        == stamps.digest(analysis.design, analysis.filter_definitions)
     )
 
 

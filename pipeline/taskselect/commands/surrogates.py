@@ -1,4 +1,8 @@
-"""Train each task's model of quality over hyperparameters, and say how far to trust it."""
+"""Train each task's model of quality over hyperparameters, and say how far to trust it.
+
+Example:
+    taskselect surrogates log=outputs/published/log out=outputs/recomputed
+"""
 
 from functools import partial
 from pathlib import Path
@@ -11,7 +15,7 @@ from taskselect.commands.study.options import StudyOptions
 from taskselect.method.surrogates import train_all
 from taskselect.report.study.text import surrogates_text
 from taskselect.results import stamps
-from taskselect.results.surrogates import read_scores, write_surrogates
+from taskselect.results.tables import read_scores, write_surrogates
 
 Options = StudyOptions
 

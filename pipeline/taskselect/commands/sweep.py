@@ -1,4 +1,8 @@
-"""Evaluate every filter on many partitions of a log's tasks, and write tidy tables."""
+"""Evaluate every filter on many partitions of a log's tasks, and write tidy tables.
+
+Example:
+    taskselect sweep log=log 'changes=[[main,pr-128]]' 'lengths=[1,3]' out=swept
+"""
 
 from functools import partial
 from pathlib import Path
@@ -13,15 +17,22 @@ from taskselect.commands.study.analysis import Analysis
 from taskselect.commands.study.folders import save_analysis_config
 from taskselect.commands.study.options import StudyOptions
 from taskselect.errors import InputError, list_names
-from taskselect.evaluation.claims.judge import judge_claims
-from taskselect.evaluation.sweep.overview import cautions, gains_over_random
-from taskselect.evaluation.sweep.run import Sweep, sweep
+from taskselect.evaluation import Sweep, run_sweep
+from taskselect.evaluation.claims import judge_claims
+from taskselect.evaluation.overview import cautions, gains_over_random
 from taskselect.method.filters import NearestByPerformance
 from taskselect.report.study.text import sweep_lines
 from taskselect.results import stamps
-from taskselect.results.surrogates import read_models, read_scores
-from taskselect.results.sweep import SweepRecord, clear_sweep, read_record, read_sweep, write_sweep
-from taskselect.results.tables import read_result
+from taskselect.results.tables import (
+    SweepRecord,
+    clear_sweep,
+    read_models,
+    read_record,
+    read_result,
+    read_scores,
+    read_sweep,
+    write_sweep,
+)
 
 Options = StudyOptions
 
@@ -39,9 +50,9 @@ def main(options: Options) -> int:
 
 def stage(analysis: Analysis) -> StageOutcome:
     folder = analysis.folders.sweep
-    source = stamps.source_digest(evaluation, method, *map(type, analysis.filters.values()))
+    source = stamps.source_digest(evaluation, method)
     key = stamps.digest(analysis.log_digest, analysis.design, analysis.filter_definitions, source)
-    if not stamps.is_current(folder, key) or read_record(folder) is None:
+    if analysis.has_own_filter or not stamps.is_current(folder, key) or not read_record(folder):
         clear_sweep(folder)
         files = _write(analysis, key, folder)
         save_analysis_config(analysis.options, folder, filters=analysis.filter_definitions)
@@ -58,14 +69,14 @@ def _compute(analysis: Analysis) -> tuple[Sweep, pd.DataFrame]:
     progress = partial(tqdm, desc="sweep", unit="holdout size", leave=False, disable=None)
     inputs = analysis.log, analysis.filters, analysis.design
     with threadpool_limits(1):  # the arrays are small, and a multirun's jobs share the cores
-        return sweep(*inputs, progress), judge_claims(*inputs)
+        return run_sweep(*inputs, progress), judge_claims(*inputs)
 
 
 def _write(analysis: Analysis, key: str, folder: Path) -> list[str]:
     result, claims = _compute(analysis)
     record = SweepRecord(
         format_version=1,
-        key=key,
+        key=stamps.digest(key, result.losses, result.contrasts),
         log=analysis.log_digest,
         filters=analysis.filter_definitions,
         design=result.design,

@@ -17,7 +17,13 @@ from taskselect.method.descriptors import shared_descriptors
 from taskselect.method.error_model import error_model
 from taskselect.method.evidence import Evidence, TaskView
 from taskselect.method.filters import AllTasks
-from taskselect.method.filters.base import Filter, Selection, check_length, check_selection
+from taskselect.method.filters.base import (
+    Filter,
+    Selection,
+    check_length,
+    check_selection,
+    dispatch,
+)
 from taskselect.method.improvement import Scoring
 
 
@@ -153,7 +159,9 @@ def make_plan(log: Log, production: Log, request: PlanRequest, scoring: Scoring)
 def _select(request: PlanRequest, evidence: Evidence, costs: pd.Series | None) -> Selection:
     rng = np.random.default_rng(request.seed)
     if request.hours is not None and costs is not None:
-        return request.filter.select_within(evidence, costs, request.hours * 3600, rng)
+        return dispatch(request.filter, Filter.select_within)(
+            evidence, costs, request.hours * 3600, rng
+        )
     length = request.length or min(DEFAULT_LENGTH, len(evidence.train.names))
     if not isinstance(request.filter, AllTasks):
         check_length(length, evidence)

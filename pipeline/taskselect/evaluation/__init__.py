@@ -1,1 +1,23 @@
-"""How well filters do: the backtest, the sweep and the paper's claims."""
+"""How well filters do. The sweep, the claims and the backtest each configure one `Engine`."""
+
+from taskselect.evaluation.backtest import Backtest, BacktestDesign, run_backtest
+from taskselect.evaluation.claims import judge_claims
+from taskselect.evaluation.engine import Engine, excess_loss, log_loss
+from taskselect.evaluation.partitions import Sizes
+from taskselect.evaluation.scenarios import Scenario
+from taskselect.evaluation.sweep import Sweep, SweepDesign, run_sweep
+
+__all__ = [
+    "Backtest",
+    "BacktestDesign",
+    "Engine",
+    "Scenario",
+    "Sizes",
+    "Sweep",
+    "SweepDesign",
+    "excess_loss",
+    "judge_claims",
+    "log_loss",
+    "run_backtest",
+    "run_sweep",
+]

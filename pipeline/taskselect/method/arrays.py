@@ -8,7 +8,15 @@ Positions = NDArray[np.intp]
 
 
 def mean_of_known(values: Floats, axis: int) -> Floats:
-    """`np.nanmean`, quicker, and silent where nothing is known."""
+    """Do what `np.nanmean` does, quicker, and silently where nothing is known.
+
+    Args:
+        values: NaN where unknown.
+        axis: The axis to average over.
+
+    Returns:
+        The means; NaN where nothing is known.
+    """
     values = np.moveaxis(values, axis, -1)
     ones = np.ones(values.shape[-1])
     unknown = np.isnan(values)
@@ -19,5 +27,13 @@ def mean_of_known(values: Floats, axis: int) -> Floats:
 
 
 def evenly_spaced(count: int, most: int) -> Positions:
-    """All of `count` positions, or `most` of them without a random draw."""
+    """Thin out positions without a random draw.
+
+    Args:
+        count: How many there are.
+        most: How many to keep.
+
+    Returns:
+        All of them, or `most` at even steps.
+    """
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)

@@ -1,31 +1,64 @@
-"""The filters that ship, by name."""
+"""The filters that ship, for callers without Hydra. The files in `conf/filter/` are their list."""
+
+from pkgutil import resolve_name
+
+import yaml
 
 from taskselect.errors import unknown_name
-from taskselect.method.calibrated import Calibrated
-from taskselect.method.filters.base import Filter
-from taskselect.method.filters.distance import NearestByAllDescriptors, NearestByDescriptor
-from taskselect.method.filters.oracle import Oracle, refuse_oracle
-from taskselect.method.filters.performance import NearestByPerformance
-from taskselect.method.filters.simple import AllTasks, RandomTasks
+from taskselect.files import CONF
+from taskselect.method.filters import Filter, Oracle
+from taskselect.method.filters.references import refuse_oracle
+
+_PAPER_ORDER = ("all", "random", "n_rows", "n_features", "descriptors", "performance", "oracle")
 
 
-def builtin_filters() -> dict[str, Filter | Oracle]:
-    """What `conf/filter/` ships, for callers without Hydra."""
-    return {
-        "all": AllTasks(),
-        "random": RandomTasks(),
-        "n_rows": NearestByDescriptor("n_rows"),
-        "n_features": NearestByDescriptor("n_features"),
-        "descriptors": NearestByAllDescriptors(),
-        "performance": NearestByPerformance(),
-        "oracle": Oracle(),
-        "calibrated": Calibrated(),
-    }
+def builtin_names() -> list[str]:
+    """List the filters that ship.
+
+    Returns:
+        The paper's in its order, and then the others by name.
+
+    Example:
+        >>> builtin_names()[:3]
+        ['all', 'random', 'n_rows']
+    """
+    names = {file.stem for file in (CONF / "filter").glob("*.yaml")}
+    return [name for name in _PAPER_ORDER if name in names] + sorted(names - {*_PAPER_ORDER})
+
+
+def builtin_filters(*names: str) -> dict[str, Filter | Oracle]:
+    """Build filters that ship.
+
+    Args:
+        *names: Which ones; all by default.
+
+    Returns:
+        A new instance for each name.
+
+    Example:
+        >>> builtin_filters("n_rows")["n_rows"].descriptor
+        'n_rows'
+    """
+    known, filters = builtin_names(), {}
+    for name in names or known:
+        if name not in known:
+            raise unknown_name("filter", name, known)
+        options = yaml.safe_load((CONF / "filter" / f"{name}.yaml").read_bytes())
+        filters[name] = resolve_name(options.pop("_target_"))(**options)
+    return filters
 
 
 def builtin_filter(name: str) -> Filter:
-    """A filter that can serve production, which the oracle cannot."""
-    filters = builtin_filters()
-    if name not in filters:
-        raise unknown_name("filter", name, filters)
-    return refuse_oracle(filters[name])
+    """Build a filter that can serve production, which the oracle cannot.
+
+    Args:
+        name: One of `builtin_names()`.
+
+    Returns:
+        A new instance.
+
+    Example:
+        >>> type(builtin_filter("random")).__name__
+        'RandomTasks'
+    """
+    return refuse_oracle(builtin_filters(name)[name])

@@ -2,25 +2,61 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from taskselect.method.arrays import Floats
 
 
+def could_be_counts(descriptors: pd.DataFrame) -> NDArray[np.bool_]:
+    """Find the values that fit a count: not negative, and whole or in a column named `n_...`.
+
+    Args:
+        descriptors: One row per task.
+
+    Returns:
+        A mask of the same shape. A descriptor is a count if its whole column is set.
+    """
+    values = np.nan_to_num(descriptors.to_numpy(float))
+    named = np.array([name.startswith("n_") for name in descriptors], dtype=bool)
+    return ((values % 1 == 0) | named) & (values >= 0)
+
+
 def with_log_counts(descriptors: pd.DataFrame) -> pd.DataFrame:
-    """Counts as log(1 + n). A count is never negative, and is named `n_...` or always whole."""
-    known = descriptors.fillna(0.0)
-    whole = (known % 1 == 0).all() | descriptors.columns.str.startswith("n_")
-    counts = descriptors.columns[whole & (known >= 0).all()]
+    """Put counts on a log scale.
+
+    Args:
+        descriptors: One row per task.
+
+    Returns:
+        The same table, with each count as log(1 + n).
+    """
+    counts = descriptors.columns[could_be_counts(descriptors).all(axis=0)]
     return descriptors.assign(**{name: np.log1p(descriptors[name]) for name in counts})
 
 
 def shared_descriptors(train: pd.DataFrame, holdout: pd.DataFrame) -> list[str]:
-    """The descriptors that some task of each side has."""
+    """Find the descriptors that some task of each side has.
+
+    Args:
+        train: The train tasks' descriptors.
+        holdout: The holdout tasks' descriptors.
+
+    Returns:
+        Their names, sorted.
+    """
     return sorted(set(train.dropna(axis=1, how="all")) & set(holdout.dropna(axis=1, how="all")))
 
 
 def standardised(train: pd.DataFrame, holdout: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The shared descriptors, counts as logs, standardised over both sides; unknown is 0."""
+    """Standardise the shared descriptors over both sides, with counts as logs.
+
+    Args:
+        train: The train tasks' descriptors.
+        holdout: The holdout tasks' descriptors.
+
+    Returns:
+        Each side's standard scores; 0 where unknown.
+    """
     names = shared_descriptors(train, holdout)
     if not names:
         return train[names], holdout[names]
@@ -33,7 +69,15 @@ def standardised(train: pd.DataFrame, holdout: pd.DataFrame) -> tuple[pd.DataFra
 
 
 def standard_scores(values: Floats, train_size: int) -> Floats:
-    """(tasks, descriptors, ...), train tasks first. What is unknown, constant or one-sided is 0."""
+    """Standardise over the tasks.
+
+    Args:
+        values: Shaped (tasks, descriptors, ...), train tasks first; NaN where unknown.
+        train_size: The number of train tasks.
+
+    Returns:
+        Scores of the same shape. What is unknown, constant or known on one side only is 0.
+    """
     known = ~np.isnan(values)
     on_both_sides = known[:train_size].any(axis=0) & known[train_size:].any(axis=0)
     count = np.maximum(known.sum(axis=0), 1)
@@ -45,7 +89,15 @@ def standard_scores(values: Floats, train_size: int) -> Floats:
 
 
 def distances(train: Floats, holdout: Floats) -> Floats:
-    """(train, descriptors, ...), (holdout, descriptors, ...) -> Euclidean (holdout, train, ...)."""
+    """Measure the Euclidean distance of each holdout task from each train task.
+
+    Args:
+        train: Shaped (train, descriptors, ...).
+        holdout: Shaped (holdout, descriptors, ...).
+
+    Returns:
+        Distances shaped (holdout, train, ...).
+    """
     squares = np.zeros((len(holdout), len(train), *train.shape[2:]))
     for descriptor in range(train.shape[1]):
         gaps = holdout[:, np.newaxis, descriptor] - train[:, descriptor]

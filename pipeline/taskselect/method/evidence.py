@@ -1,55 +1,141 @@
-"""The wall: all that a filter may know, in types with no room for anything else."""
+"""All that a filter may know, in types with no room for anything else."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field, fields
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from taskselect.logs.log import Log
-from taskselect.method.improvement import Change, Scoring
+from taskselect.method.arrays import Floats, Positions
+from taskselect.method.improvement import Scoring
+
+
+class _Deferred:
+    """A dataclass field that holds a table, or a function that makes it on first use.
+
+    A sweep builds evidence for thousands of partitions, and most filters read only a part of it.
+    """
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, instance: Any, value: pd.DataFrame | Callable[[], pd.DataFrame]) -> None:
+        vars(instance)[self._name] = value
+
+    def __get__(self, instance: Any, owner: type) -> pd.DataFrame:
+        if instance is None:
+            raise AttributeError(self._name)  # tells `dataclass` that there is no default
+        if callable(value := vars(instance)[self._name]):
+            value = vars(instance)[self._name] = value()
+        return value
+
+
+class _Picklable:
+    def __getstate__(self: Any) -> dict[str, Any]:
+        return {one.name: getattr(self, one.name) for one in fields(self)}  # tables, not functions
 
 
 @dataclass(frozen=True)
-class TaskView:
-    """Tasks as production would give them: descriptors, and the baseline's runs and trials."""
+class TaskView(_Picklable):
+    """Tasks as production would give them.
 
-    descriptors: pd.DataFrame  # indexed by task, in code point order
-    baseline_runs: pd.DataFrame
-    baseline_trials: pd.DataFrame
-    weights: pd.Series  # how many times each task counts, in the order of `descriptors`
+    Attributes:
+        descriptors: One float column per descriptor, indexed by task in code point order.
+        baseline_runs: The baseline's rows of the runs table.
+        baseline_trials: The baseline's rows of the trials table.
+        weights: How many times each task counts, in the order of `descriptors`.
+
+    Example:
+        >>> log = Log(pd.DataFrame({"task": ["b", "a"], "n_rows": [10, 20]}))
+        >>> TaskView.of(log, baseline=None).names
+        ['a', 'b']
+    """
+
+    descriptors: pd.DataFrame
+    baseline_runs: _Deferred = _Deferred()
+    baseline_trials: _Deferred = _Deferred()
+    weights: _Deferred = _Deferred()
 
     @classmethod
     def of(cls, log: Log, baseline: str | None, trials_setup: str | None = None) -> "TaskView":
-        """`trials_setup` names a setup whose trials stand in for the baseline's own."""
+        """View all the tasks of a log.
+
+        Args:
+            log: The tasks, with their runs and trials.
+            baseline: The one setup whose runs are visible.
+            trials_setup: A setup whose trials stand in for the baseline's own.
+
+        Returns:
+            The view.
+        """
         return cls(
             log.descriptors,
-            log.runs[log.runs["setup"] == baseline],
-            log.trials[log.trials["setup"] == (trials_setup or baseline)],
+            lambda: log.runs[log.runs["setup"] == baseline],
+            lambda: log.trials[log.trials["setup"] == (trials_setup or baseline)],
             log.weights,
         )
 
     @property
     def names(self) -> list[str]:
+        """The tasks, in the order of `descriptors`."""
         return self.descriptors.index.tolist()
 
     def only(self, tasks: Collection[str]) -> "TaskView":
+        """Narrow the view by name.
+
+        Args:
+            tasks: The tasks to keep.
+
+        Returns:
+            A view of them alone.
+        """
+        return self.at(np.flatnonzero(self.descriptors.index.isin(tasks)))
+
+    def at(self, positions: Positions, copies: Floats | Positions | int = 1) -> "TaskView":
+        """Narrow the view by position.
+
+        Args:
+            positions: The tasks to keep, ascending.
+            copies: What multiplies each one's weight.
+
+        Returns:
+            A view of them alone.
+        """
+        descriptors = self.descriptors.take(positions)
+        tasks = descriptors.index
         return TaskView(
-            self.descriptors[self.descriptors.index.isin(tasks)],
-            self.baseline_runs[self.baseline_runs["task"].isin(tasks)],
-            self.baseline_trials[self.baseline_trials["task"].isin(tasks)],
-            self.weights[self.weights.index.isin(tasks)],
+            descriptors,
+            lambda: self.baseline_runs[self.baseline_runs["task"].isin(tasks)],
+            lambda: self.baseline_trials[self.baseline_trials["task"].isin(tasks)],
+            lambda: self.weights.take(positions) * copies,
         )
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """What a filter chooses from: the train (development) and holdout (production) tasks."""
+class Evidence(_Picklable):
+    """What a filter chooses from. Nothing in it tells how a change fares on the holdout tasks.
+
+    Attributes:
+        train: The development tasks, of which the filter chooses some.
+        holdout: The production tasks, which the choice should stand for.
+        history: The train tasks' runs of the baseline and of earlier setups.
+        scoring: How runs are compared.
+        outcomes: How earlier changes fared on the holdout tasks as a whole, if that is known.
+
+    Example:
+        >>> log = Log(pd.DataFrame({"task": ["a", "b", "c"], "n_rows": [10, 20, 30]}))
+        >>> evidence = Evidence.split(TaskView.of(log, None), log.runs, ["a", "b"], ["c"])
+        >>> evidence.holdout.descriptors["n_rows"].to_dict()
+        {'c': 30.0}
+    """
 
     train: TaskView
     holdout: TaskView
-    history: pd.DataFrame  # the train tasks' runs of earlier setups
-    scoring: Scoring
-    outcomes: pd.DataFrame | None = None  # of earlier changes, on the holdout tasks as a whole
+    history: _Deferred = _Deferred()
+    scoring: Scoring = field(default_factory=Scoring)
+    outcomes: pd.DataFrame | None = None
 
     @classmethod
     def split(
@@ -58,13 +144,38 @@ class Evidence:
         history: pd.DataFrame,
         train: Collection[str],
         holdout: Collection[str],
-        scoring: Scoring,
+        scoring: Scoring | None = None,
     ) -> "Evidence":
-        """Part one log's tasks. The holdout tasks' history stays behind."""
+        """Split one log's tasks. The holdout tasks' history stays behind.
+
+        Args:
+            tasks: All the tasks.
+            history: Their runs of earlier setups.
+            train: The names of the train tasks.
+            holdout: The names of the holdout tasks.
+            scoring: How runs are compared.
+
+        Returns:
+            The evidence.
+        """
         train_history = history[history["task"].isin(train)]
-        return cls(tasks.only(train), tasks.only(holdout), train_history, scoring)
+        return cls(tasks.only(train), tasks.only(holdout), train_history, scoring or Scoring())
 
 
-def shows_modified_trials(change: Change, trials_setup: str | None) -> bool:
-    """Whether a `TaskView` would hold production's trials of the very setup that is judged."""
-    return change.modified == trials_setup != change.baseline
+@dataclass(frozen=True)
+class Partitions:
+    """Many splits of one `TaskView`, as positions in it. A resample may list a task twice.
+
+    Attributes:
+        train: Shaped (partitions, train size). Each row ascends, so ties go by name.
+        holdout: Shaped (partitions, holdout size).
+    """
+
+    train: Positions
+    holdout: Positions
+
+    def __len__(self) -> int:
+        return len(self.train)
+
+    def __getitem__(self, rows: slice | Positions) -> "Partitions":
+        return Partitions(self.train[rows], self.holdout[rows])

@@ -45,11 +45,26 @@ class Surrogate:
     sorted_qualities: list[float]
 
     def predict(self, configurations: pd.DataFrame) -> Floats:
+        """Predict qualities.
+
+        Args:
+            configurations: A row per configuration, as `configurations` gives them.
+
+        Returns:
+            A quality for each, within the range of the task's trials.
+        """
         grid = np.linspace(0, 1, len(self.sorted_qualities))
         return np.interp(self.predict_rank(configurations), grid, self.sorted_qualities)
 
     def predict_rank(self, configurations: pd.DataFrame) -> Floats:
-        """From 0 for the task's worst trial to 1 for its best."""
+        """Predict ranks.
+
+        Args:
+            configurations: A row per configuration, as `configurations` gives them.
+
+        Returns:
+            From 0 for the task's worst trial to 1 for its best.
+        """
         import lightgbm
 
         features = _features(configurations, self.numeric, self.levels)
@@ -57,7 +72,14 @@ class Surrogate:
 
 
 def complete_trials(trials: pd.DataFrame) -> pd.DataFrame:
-    """The trials that ran to their end with a score."""
+    """Keep the trials that ran to their end with a score.
+
+    Args:
+        trials: A trials table.
+
+    Returns:
+        Those rows.
+    """
     complete = np.isfinite(trials["quality"])
     if "state" in trials:
         complete &= trials["state"].fillna("complete").astype(str).str.lower() == "complete"
@@ -65,20 +87,41 @@ def complete_trials(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def configurations(trials: pd.DataFrame) -> pd.DataFrame:
-    """What a surrogate predicts from: hyperparameters, empty where inactive, and fidelity."""
+    """Keep what a surrogate predicts from.
+
+    Args:
+        trials: A trials table.
+
+    Returns:
+        Its hyperparameters, empty where inactive, and its fidelity.
+    """
     names = [name for name in trials if name.startswith(PARAMETER_PREFIX) or name == "fidelity"]
     return trials[sorted(names)].dropna(axis=1, how="all")
 
 
 def trials_digest(trials: pd.DataFrame) -> str:
-    """Names a surrogate by what it learns from, so that a saved one cannot go stale."""
+    """Name a surrogate by what it learns from, so that a saved one cannot go stale.
+
+    Args:
+        trials: One task's complete trials.
+
+    Returns:
+        A SHA-256 of them and of the learner's settings.
+    """
     table = configurations(trials).assign(quality=trials["quality"])
     rows = pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes()
     return hashlib.sha256(repr((list(table), _BOOSTING, _ROUNDS)).encode() + rows).hexdigest()
 
 
 def fit_surrogate(trials: pd.DataFrame) -> Surrogate | None:
-    """From one task's complete trials; None if they are too few or their quality is constant."""
+    """Fit one task's surrogate.
+
+    Args:
+        trials: One task's complete trials.
+
+    Returns:
+        None if they are too few, or their quality is constant.
+    """
     import lightgbm
 
     table, quality = configurations(trials), trials["quality"]
@@ -97,10 +140,16 @@ def fit_surrogate(trials: pd.DataFrame) -> Surrogate | None:
 
 
 def cross_validated_correlation(trials: pd.DataFrame, rng: np.random.Generator) -> float:
-    """Spearman's correlation of one task's complete trials with out-of-fold predictions.
+    """Measure how well a surrogate predicts trials that it did not see.
 
     Trials of one configuration share a fold, since repeats often start from the same ones.
-    It is NaN with fewer configurations than folds.
+
+    Args:
+        trials: One task's complete trials.
+        rng: Draws the folds.
+
+    Returns:
+        Spearman's correlation; NaN with fewer configurations than folds.
     """
     table = configurations(trials)
     if table.empty:
@@ -133,7 +182,16 @@ Models = dict[str, Surrogate | None]  # by the digest of their trials
 def train_all(
     trials: pd.DataFrame, seed: int, progress: Callable[[Any], Iterable[Any]] = iter
 ) -> tuple[Models, pd.DataFrame]:
-    """A model for each setup and task, and a table of how far to trust each."""
+    """Fit a surrogate for each setup and task.
+
+    Args:
+        trials: A trials table.
+        seed: Of the folds.
+        progress: Wraps the groups of trials, as `tqdm` does.
+
+    Returns:
+        The models by the digest of their trials, and a table of their correlations.
+    """
     models, scores = {}, []
     for (setup, task), tried in progress(complete_trials(trials).groupby(["setup", "task"])):
         models[trials_digest(tried)] = fit_surrogate(tried)

@@ -26,7 +26,14 @@ class Stamp:
 
 
 def read_stamp(folder: Path) -> Stamp | None:
-    """The folder's stamp, if all the files that it lists are there."""
+    """Read a folder's stamp.
+
+    Args:
+        folder: The stage's folder.
+
+    Returns:
+        None unless there is one, and all the files that it lists are there.
+    """
     stamp = _stored_stamp(folder)
     return stamp if stamp and all((folder / name).is_file() for name in stamp.files) else None
 
@@ -39,12 +46,25 @@ def _stored_stamp(folder: Path) -> Stamp | None:
 
 
 def is_current(folder: Path, key: str) -> bool:
+    """Tell whether a stage can skip its work.
+
+    Args:
+        folder: The stage's folder.
+        key: The digest of all that decides its results.
+
+    Returns:
+        True if the folder holds the whole results of that key.
+    """
     stamp = read_stamp(folder)
     return stamp is not None and stamp.key == key
 
 
 def clear_results(folder: Path) -> None:
-    """Remove what the stage wrote last time, so that no stale file passes for a new one."""
+    """Remove what a stage wrote last time, so that no stale file passes for a new one.
+
+    Args:
+        folder: The stage's folder.
+    """
     make_writable_folder(folder)
     stamp = _stored_stamp(folder)
     for name in [*(stamp.files if stamp else ()), _FILE]:
@@ -52,14 +72,45 @@ def clear_results(folder: Path) -> None:
 
 
 def write_stamp(folder: Path, stamp: Stamp) -> None:
+    """Mark a stage's results as whole.
+
+    Args:
+        folder: The stage's folder.
+        stamp: What they are.
+    """
     write_json(folder / _FILE, stamp)
 
 
 def digest(*values: Any) -> str:
-    return hashlib.sha256(msgspec.json.encode(values, order="deterministic")).hexdigest()
+    """Hash some values.
+
+    Args:
+        *values: Anything that JSON can hold, dataclasses and tables.
+
+    Returns:
+        A SHA-256, in hexadecimal.
+
+    Example:
+        >>> digest({"a": 1, "b": 2}) == digest({"b": 2, "a": 1})
+        True
+    """
+    encoded = msgspec.json.encode(values, order="deterministic", enc_hook=_table_content)
+    return hashlib.sha256(encoded).hexdigest()
+
+
+def _table_content(table: pd.DataFrame) -> tuple[list[str], bytes]:
+    return list(table), pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes()
 
 
 def log_digest(log: Log) -> str:
+    """Hash a log's content.
+
+    Args:
+        log: The log.
+
+    Returns:
+        A digest that does not depend on how the log was stored.
+    """
     tables = [
         (list(table), pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
         for table in log.tables.values()
@@ -68,7 +119,14 @@ def log_digest(log: Log) -> str:
 
 
 def source_digest(*objects: Any) -> str:
-    """Of the files that define these functions, classes or modules; a package counts whole."""
+    """Hash the files that define some code.
+
+    Args:
+        *objects: Functions, classes or modules. A package counts whole.
+
+    Returns:
+        The digest.
+    """
     files = []
     for path in (Path(inspect.getfile(one)) for one in objects):
         whole_package = path.name == "__init__.py"

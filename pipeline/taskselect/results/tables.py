@@ -1,15 +1,153 @@
-"""A stage's tables: Parquet for later stages, which need exact names, and CSV for people."""
+"""The stages' tables on disk: Parquet for later stages, which need exact names; CSV for people."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Literal
 
+import msgspec
 import pandas as pd
 
 from taskselect.errors import InputError
-from taskselect.files import replacing
+from taskselect.evaluation import Sweep, SweepDesign
+from taskselect.files import replacing, write_json, write_text
+from taskselect.method.surrogates import Models
+from taskselect.results.stamps import clear_results, is_current, read_stamp
 from taskselect.tables import write_csv
 
+_MODELS, _SCORES = "models.json", "correlations"
+_SWEEP_TABLES = ("improvements", "losses", "contrasts")
+_TABLES = (*_SWEEP_TABLES, "claims", "surrogates")
+_RECORD = "sweep.json"
+_DECIMALS = 5  # of the losses, far below their errors; more would double the folder
 
-def write_result(table: pd.DataFrame, folder: Path, name: str) -> list[str]:
+
+@dataclass(frozen=True)
+class SweepRecord:
+    """With the Parquet tables, all that a report needs. Written last."""
+
+    format_version: Literal[1]
+    key: str  # differs whenever the tables do
+    log: str  # the log's digest
+    filters: dict[str, dict[str, Any]]
+    design: SweepDesign
+    left_out: dict[str, str]
+    fewer_partitions: dict[str, int]
+
+
+def read_record(folder: Path) -> SweepRecord | None:
+    """Read what made a sweep.
+
+    Args:
+        folder: The stage's folder.
+
+    Returns:
+        None unless the folder holds a whole sweep that this version can read.
+    """
+    try:
+        record = msgspec.json.decode((folder / _RECORD).read_bytes(), type=SweepRecord)
+    except (OSError, msgspec.DecodeError):
+        return None
+    return record if all((folder / f"{name}.parquet").is_file() for name in _TABLES) else None
+
+
+def read_sweep(folder: Path) -> Sweep:
+    """Read a sweep's tables.
+
+    Args:
+        folder: The stage's folder.
+
+    Returns:
+        The sweep, with its losses to five decimals.
+    """
+    record = read_record(folder)
+    if record is None:
+        raise InputError(f"the sweep in {folder} is damaged; delete the folder and sweep again")
+    improvements, losses, contrasts = (read_result(folder, name) for name in _SWEEP_TABLES)
+    return Sweep(
+        record.design, improvements, losses, contrasts, record.left_out, record.fewer_partitions
+    )
+
+
+def clear_sweep(folder: Path) -> None:
+    """Remove the last sweep's files.
+
+    Args:
+        folder: The stage's folder.
+    """
+    clear_results(folder)
+    (folder / _RECORD).unlink(missing_ok=True)  # a published folder may have no stamp
+
+
+def write_sweep(
+    record: SweepRecord, result: Sweep, claims: pd.DataFrame, surrogates: pd.DataFrame, folder: Path
+) -> list[str]:
+    """Write a sweep's tables, and then its record.
+
+    Args:
+        record: What made it.
+        result: The sweep.
+        claims: The table of `judge_claims`.
+        surrogates: The surrogates' correlations.
+        folder: The stage's folder.
+
+    Returns:
+        The files' names.
+    """
+    losses = result.losses.round(_DECIMALS)
+    tables = [result.improvements, losses, result.contrasts, claims, surrogates]
+    files = [_RECORD]
+    for name, table in zip(_TABLES, tables, strict=True):
+        files += _write_result(table, folder, name)
+    write_json(folder / _RECORD, record)
+    return files
+
+
+def write_surrogates(models: Models, scores: pd.DataFrame, folder: Path) -> list[str]:
+    """Write the surrogates.
+
+    Args:
+        models: By the digest of their trials.
+        scores: How far to trust each.
+        folder: The stage's folder.
+
+    Returns:
+        The files' names.
+    """
+    write_text(folder / _MODELS, msgspec.json.encode(models).decode())
+    return [_MODELS, *_write_result(scores, folder, _SCORES)]
+
+
+def read_models(folder: Path, key: str) -> Models:
+    """Read the surrogates.
+
+    Args:
+        folder: The stage's folder.
+        key: The digest of all that decides them.
+
+    Returns:
+        None of them, unless the folder is up to date.
+    """
+    if not is_current(folder, key):
+        return {}
+    return msgspec.json.decode((folder / _MODELS).read_bytes(), type=Models)
+
+
+def read_scores(folder: Path, log_digest: str) -> pd.DataFrame:
+    """Read the surrogates' correlations.
+
+    Args:
+        folder: The stage's folder.
+        log_digest: Of the log that they should come from.
+
+    Returns:
+        The table; empty if it is of another log.
+    """
+    stamp = read_stamp(folder)
+    of_this_log = stamp is not None and stamp.log == log_digest
+    return read_result(folder, _SCORES) if of_this_log else pd.DataFrame()
+
+
+def _write_result(table: pd.DataFrame, folder: Path, name: str) -> list[str]:
     """Write the table, and give its files' names."""
     with replacing(folder / f"{name}.parquet") as scratch:
         table.to_parquet(scratch, index=False, compression="zstd")
@@ -17,11 +155,16 @@ def write_result(table: pd.DataFrame, folder: Path, name: str) -> list[str]:
     return [f"{name}.parquet", f"{name}.csv"]
 
 
-def has_result(folder: Path, name: str) -> bool:
-    return (folder / f"{name}.parquet").is_file()
-
-
 def read_result(folder: Path, name: str) -> pd.DataFrame:
+    """Read one of a stage's tables.
+
+    Args:
+        folder: The stage's folder.
+        name: The table's name, without a suffix.
+
+    Returns:
+        The table.
+    """
     path = folder / f"{name}.parquet"
     try:
         return pd.read_parquet(path)

@@ -4,16 +4,13 @@ import numpy as np
 import pytest
 
 from taskselect import select
-from taskselect.evaluation.backtest.cases import CaseMaker
-from taskselect.evaluation.backtest.contender import Contender
-from taskselect.evaluation.backtest.scenarios import Scenario
-from taskselect.evaluation.sweep.binding import bind_filters
+from taskselect.evaluation import Engine
 from taskselect.logs.log import Log
 from taskselect.method.builtin import builtin_filter
 from taskselect.method.calibrated import Calibrated
 from taskselect.method.error_model import error_model
+from taskselect.method.evidence import Partitions
 from taskselect.method.improvement import Change, Scoring
-from taskselect.method.partitions import Partitions
 from tests.method.calibrated.worlds import large_tasks, scrambled, sized_log
 
 CHANGE = Change("base", "s0")
@@ -30,23 +27,25 @@ def hidden_runs(log, history):
     return ~seen & (runs["setup"] != CHANGE.baseline)
 
 
+def partition_of(log):
+    held_out = np.isin(log.task_names, large_tasks(log))
+    return Partitions(np.flatnonzero(~held_out)[None], np.flatnonzero(held_out)[None])
+
+
 def in_backtest(log, history):
-    scenario = Scenario(tuple(large_tasks(log)), (CHANGE,), history=history)
-    ((case, _),) = CaseMaker(log, Scoring("matched"), None).cases(scenario)
-    found = [error_model(case.evidence, Calibrated().select(case.evidence, 4, None))]
-    for name in ("calibrated", "descriptors", "n_rows", "random"):
-        contender, rng = Contender(builtin_filter(name), log), np.random.default_rng(0)
-        found.append(contender.at_lengths(case, [1, 4], rng).round(9).tolist())
-        found.append(np.nan_to_num(contender.within_cost(case, 0.3, rng)).round(9).tolist())
+    engine, partition = Engine(log, Scoring("matched")), partition_of(log)
+    evidence = engine.evidence(partition.train[0], partition.holdout[0], CHANGE, history)
+    found = [error_model(evidence, Calibrated().select(evidence, 4, None))]
+    for one in map(builtin_filter, ("calibrated", "descriptors", "n_rows", "random")):
+        ((weights, _),) = engine.choose(one, partition, [1, 4], [CHANGE], 0, history).weights
+        within = engine.choose_within(one, partition, 0.3, CHANGE, 0, history)
+        found += [weights.round(9).tolist(), np.nan_to_num(within).round(9).tolist()]
     return found
 
 
 def in_sweep(log: Log):
-    held_out = np.isin(log.task_names, large_tasks(log))
-    partition = Partitions(np.flatnonzero(~held_out)[None], np.flatnonzero(held_out)[None])
-    changes = [Change("base", "s1"), CHANGE]
-    bound, _ = bind_filters({"ours": Calibrated()}, log, changes, Scoring("matched"), None)
-    choices = bound["ours"].choose(partition, [1, 4], seed=0)
+    engine, changes = Engine(log, Scoring("matched")), [Change("base", "s1"), CHANGE]
+    choices = engine.choose(Calibrated(), partition_of(log), [1, 4], changes)
     return next(weights for weights, places in choices.weights if places == [1]).round(9).tolist()
 
 

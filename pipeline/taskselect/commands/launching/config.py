@@ -29,10 +29,11 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf, open_dict
 
 from taskselect.commands.launching.registry import Command
-from taskselect.commands.shared.catalog import CONF, as_input_errors, check_choices
+from taskselect.commands.shared.catalog import as_input_errors, check_choices
 from taskselect.commands.shared.options import CommonOptions, Invocation, declared, option_root
 from taskselect.commands.shared.overrides import for_hydra, items_in, names_in, option_name, quoted
 from taskselect.errors import InputError, unknown_name
+from taskselect.files import CONF
 
 _SEARCH_PATH = "hydra.searchpath"
 

@@ -9,9 +9,9 @@ from typing import Any
 from omegaconf import MISSING
 
 from taskselect.commands.launching.registry import LOG_COMMANDS, STUDY_COMMANDS, Command
-from taskselect.commands.shared.catalog import CONF
 from taskselect.commands.shared.options import CommonOptions, declared
 from taskselect.commands.shared.overrides import as_typed
+from taskselect.files import CONF
 
 _WIDTH = 100
 _FLAGS = """\

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hydra import compose
@@ -24,11 +23,7 @@ from taskselect.errors import InputError, unknown_name
 
 if TYPE_CHECKING:
     from taskselect.method.filters.base import Filter
-    from taskselect.method.filters.oracle import Oracle
-
-_PACKAGE = Path(__file__).resolve().parents[2]
-# A wheel holds conf/ inside the package; a checkout has it at the top level.
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+    from taskselect.method.filters.references import Oracle
 
 
 def choices(group: str) -> list[str]:
@@ -77,7 +72,7 @@ def load_filters(names: Sequence[str]) -> "dict[str, Filter | Oracle]":
 
 def build_filters(found: dict[str, dict[str, Any]]) -> "dict[str, Filter | Oracle]":
     from taskselect.method.filters.base import Filter
-    from taskselect.method.filters.oracle import Oracle
+    from taskselect.method.filters.references import Oracle
 
     return {
         name: build(definition, (Filter, Oracle), f"the filter {name!r}")
@@ -87,7 +82,7 @@ def build_filters(found: dict[str, dict[str, Any]]) -> "dict[str, Filter | Oracl
 
 def load_filter(name: str) -> "Filter":
     """A filter that can serve production, which the oracle cannot."""
-    from taskselect.method.filters.oracle import refuse_oracle
+    from taskselect.method.filters.references import refuse_oracle
 
     return refuse_oracle(load_filters([name])[name])
 

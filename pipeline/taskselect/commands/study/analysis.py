@@ -1,5 +1,6 @@
 """A study's options, turned into what the stages after the runs work with."""
 
+import re
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
@@ -10,14 +11,14 @@ from taskselect.commands.shared.output import note, show_notes
 from taskselect.commands.study.folders import Folders
 from taskselect.commands.study.options import StudyOptions
 from taskselect.errors import InputError, unknown_name
-from taskselect.evaluation.sweep.design import SweepDesign
-from taskselect.evaluation.sweep.layout import Sizes
+from taskselect.evaluation.partitions import Sizes
+from taskselect.evaluation.sweep import SweepDesign
 from taskselect.logs import normal_name
 from taskselect.logs.folder import read_log
 from taskselect.logs.log import Log
 from taskselect.method import surrogates
 from taskselect.method.filters.base import Filter
-from taskselect.method.filters.oracle import Oracle
+from taskselect.method.filters.references import Oracle
 from taskselect.method.improvement import Change, Scoring
 from taskselect.results.stamps import digest, log_digest, source_digest
 
@@ -70,6 +71,14 @@ class Analysis:
     @cached_property
     def filters(self) -> dict[str, Filter | Oracle]:
         return build_filters(self.filter_definitions)
+
+    @property
+    def has_own_filter(self) -> bool:
+        """A user's filter may read any module or file, so no stamp can vouch for its results."""
+        return any(
+            not target.startswith("taskselect.")
+            for target in re.findall(r"'_target_': '(.*?)'", str(self.filter_definitions))
+        )
 
     @cached_property
     def design(self) -> SweepDesign:

@@ -9,7 +9,7 @@ from taskselect.commands.study.options import StudyOptions
 from taskselect.report.html import PAGE
 from taskselect.report.study.jobs import JobResults, write_comparison
 from taskselect.results import stamps
-from taskselect.results.sweep import read_sweep
+from taskselect.results.tables import read_sweep
 
 
 def compare_jobs(outcomes: Sequence[JobOutcome], with_reports: bool) -> Path | None:

@@ -7,18 +7,9 @@ from taskselect.commands.shared.options import CommonOptions, ScoringOptions, op
 from taskselect.commands.study.batch_options import BatchOptions
 from taskselect.data.fetch import FetchOptions
 from taskselect.data.spec import DatasetSpec
+from taskselect.method.builtin import builtin_names
 
 _PAPER_SETUPS = ["baseline", "dnn_only", "transfer", "budget_5x", "library_swap"]
-_FILTERS = [
-    "all",
-    "random",
-    "n_rows",
-    "n_features",
-    "descriptors",
-    "performance",
-    "oracle",
-    "calibrated",
-]
 
 
 @dataclass
@@ -49,7 +40,9 @@ class AnalysisOptions:
         None,
         "the changes to judge, as [[old,new],...]; by default from baseline to each other setup",
     )
-    filters: list[str] = option(_FILTERS, "the filters to evaluate, beside random", group="filter")
+    filters: list[str] = option(
+        builtin_names(), "the filters to evaluate, beside random", group="filter"
+    )
     lengths: list[int] | None = option(
         None, "how many tasks a filter chooses; by default 1 to the train size"
     )

@@ -3,76 +3,105 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from taskselect.method.arrays import Floats
 from taskselect.method.descriptors import (
+    could_be_counts,
     distances,
     shared_descriptors,
     standard_scores,
-    with_log_counts,
+    standardised,
 )
-from taskselect.method.evidence import TaskView
+from taskselect.method.evidence import Partitions, TaskView
 from taskselect.method.filters.base import FilterUnavailable, Selector
-from taskselect.method.filters.similarity import SimilarityFilter
-from taskselect.method.partitions import Partitions
-from taskselect.method.voting import vote_weights
+from taskselect.method.filters.similarity import SimilarityFilter, Vote
 
 
 class NearestByDescriptor(SimilarityFilter):
-    """By one descriptor, such as `n_rows`: its raw value, or log(1 + value)."""
+    """The nearest tasks by one descriptor.
+
+    Args:
+        descriptor: Its name, such as "n_rows".
+        log_scale: Whether to compare log(1 + value), and not the raw value.
+
+    Example:
+        >>> import pandas as pd, taskselect
+        >>> tasks = pd.DataFrame({"task": ["a", "b", "c"], "n_rows": [10, 3000, 1000]})
+        >>> nearest = NearestByDescriptor("n_rows", log_scale=True)
+        >>> taskselect.select(tasks[:2], tasks[2:], filter=nearest, length=1).task_names
+        ['b']
+    """
+
+    pairwise = True
 
     def __init__(self, descriptor: str, log_scale: bool = False) -> None:
         self.descriptor = descriptor
         self.log_scale = log_scale
 
     def similarities(self, train: TaskView, holdout: TaskView) -> Floats:
-        if self.descriptor not in shared_descriptors(train.descriptors, holdout.descriptors):
+        """Negate the absolute differences. See `SimilarityFilter.similarities`."""
+        return -np.abs(self._values(holdout)[:, np.newaxis] - self._values(train))
+
+    def _values(self, tasks: TaskView) -> Floats:
+        values = np.asarray(tasks.descriptors.get(self.descriptor, np.nan))
+        if np.isnan(values).all():
             raise FilterUnavailable(
                 f"this filter needs the descriptor {self.descriptor!r} on both sides;"
                 " add it to the tasks tables or choose another filter"
             )
-        return -np.abs(self._values(holdout)[:, np.newaxis] - self._values(train))
-
-    def _values(self, tasks: TaskView) -> Floats:
-        values = tasks.descriptors[self.descriptor].to_numpy()
         return np.log1p(values) if self.log_scale else values
 
 
 class NearestByAllDescriptors(SimilarityFilter):
-    """By every descriptor that both sides have, standardised over the two sides together."""
+    """The nearest tasks by every descriptor that both sides have, standardised over both.
+
+    Example:
+        >>> import pandas as pd, taskselect
+        >>> tasks = pd.DataFrame({"task": [*"abc"], "n_rows": [10, 90, 99], "n_classes": [2, 9, 7]})
+        >>> nearest = NearestByAllDescriptors()
+        >>> taskselect.select(tasks[:2], tasks[2:], filter=nearest, length=1).task_names
+        ['b']
+    """
 
     def similarities(self, train: TaskView, holdout: TaskView) -> Floats:
-        return _nearness(_values(train, holdout), len(train.descriptors))
+        """Negate the Euclidean distances. See `SimilarityFilter.similarities`."""
+        names = _shared(train, holdout)
+        scores = [side.to_numpy() for side in standardised(train.descriptors, holdout.descriptors)]
+        # A task with no descriptor is near nothing.
+        blank = [side.descriptors[names].isna().all(axis=1).to_numpy() for side in (holdout, train)]
+        return np.where(np.logical_or.outer(*blank), np.nan, -distances(*scores))
 
     def selector(self, tasks: TaskView) -> Selector:
-        values = _values(tasks, tasks)[: len(tasks.descriptors)]
+        """Standardise each partition by itself, in arrays. See `Filter.selector`."""
+        descriptors = tasks.descriptors[_shared(tasks, tasks)]
+        raw, countable = descriptors.to_numpy().T, could_be_counts(descriptors).T
+        logs = np.log1p(np.where(countable, raw, np.nan))
+        usual = np.where(countable.all(axis=1, keepdims=True), logs, raw)
+        # These are counts on the partitions that happen to hold only their whole values.
+        sometimes = np.flatnonzero(countable.any(axis=1) & ~countable.all(axis=1))
 
         def weights(
             partitions: Partitions, lengths: Sequence[int], rng: np.random.Generator
         ) -> Floats:
-            both_sides = values.T.take(np.hstack([partitions.train, partitions.holdout]).T, axis=1)
-            return vote_weights(
-                _nearness(both_sides.swapaxes(0, 1), partitions.train.shape[1]), lengths
+            both, size = (
+                np.hstack([partitions.train, partitions.holdout]).T,
+                partitions.train.shape[1],
             )
+            values = usual.take(both, axis=1)
+            for one in sometimes:
+                np.copyto(values[one], logs[one].take(both), where=countable[one][both].all(axis=0))
+            known = ~np.isnan(values)
+            known &= (known[:, :size].any(axis=1) & known[:, size:].any(axis=1))[:, np.newaxis]
+            scores = standard_scores(values.swapaxes(0, 1), size)
+            np.copyto(scores, np.nan, where=~known.any(axis=0)[:, np.newaxis])
+            return Vote(-distances(scores[:size], scores[size:])).weights(lengths)
 
         return weights
 
 
-def _values(train: TaskView, holdout: TaskView) -> Floats:
-    names = shared_descriptors(train.descriptors, holdout.descriptors)
-    if not names:
-        raise FilterUnavailable(
-            "the two sides have no descriptor in common;"
-            " add one, such as n_rows, to the tasks tables"
-        )
-    together = pd.concat([train.descriptors[names], holdout.descriptors[names]], ignore_index=True)
-    return with_log_counts(together).to_numpy()
-
-
-def _nearness(values: Floats, train_size: int) -> Floats:
-    """(tasks, descriptors, ...), train tasks first -> (holdout, train, ...)."""
-    scores = standard_scores(values, train_size)
-    undescribed = np.isnan(values).all(axis=1, keepdims=True)
-    np.copyto(scores, np.nan, where=undescribed)  # such a task is near nothing
-    return -distances(scores[:train_size], scores[train_size:])
+def _shared(train: TaskView, holdout: TaskView) -> list[str]:
+    if names := shared_descriptors(train.descriptors, holdout.descriptors):
+        return names
+    raise FilterUnavailable(
+        "the two sides have no descriptor in common; add one, such as n_rows, to the tasks tables"
+    )

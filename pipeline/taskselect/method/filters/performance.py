@@ -21,7 +21,17 @@ _CORRELATIONS = ("spearman", "pearson")
 
 
 class NearestByPerformance(SimilarityFilter):
-    """Correlates a holdout task's trials with each train task's surrogate on the same points."""
+    """The tasks whose surrogate best predicts a holdout task's own trials.
+
+    Args:
+        correlation: "spearman" or "pearson".
+
+    Example:
+        >>> NearestByPerformance("pearson").correlation
+        'pearson'
+    """
+
+    pairwise = True
 
     def __init__(self, correlation: str = "spearman") -> None:
         if correlation not in _CORRELATIONS:
@@ -30,6 +40,7 @@ class NearestByPerformance(SimilarityFilter):
         self.surrogates: dict[str, Surrogate | None] = {}  # by the digest of their trials
 
     def similarities(self, train: TaskView, holdout: TaskView) -> Floats:
+        """Correlate trials with predictions. See `SimilarityFilter.similarities`."""
         tried = complete_trials(holdout.baseline_trials)
         points = configurations(tried)
         similarities = pd.DataFrame(np.nan, holdout.names, train.names)

@@ -1,66 +1,198 @@
-"""Algorithm 1: a filter made from a similarity, with Algorithm 9's vote."""
+"""Algorithms 1 and 9: each holdout task votes for its most similar train tasks.
+
+Partitions are the last axis in the vote: they are many, and NumPy is slow along a short one.
+"""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from taskselect.errors import InputError
 from taskselect.method.arrays import Floats
-from taskselect.method.evidence import Evidence, TaskView
+from taskselect.method.evidence import Evidence, Partitions, TaskView
 from taskselect.method.filters.base import (
     Filter,
     FilterUnavailable,
     Selection,
     Selector,
     check_length,
+    declares,
 )
-from taskselect.method.partitions import Partitions
-from taskselect.method.voting import Ballots, vote_weights
+
+_FEW_TASKS = 32
 
 
 class SimilarityFilter(Filter):
+    """A filter that needs only `similarities`, and chooses by the holdout tasks' vote.
+
+    Attributes:
+        pairwise: Set it where each similarity depends on its two tasks alone. A sweep then
+            computes them once, and not for each partition. A subclass that overrides a method
+            must set it again.
+
+    Example:
+        >>> class NearestByClasses(SimilarityFilter):
+        ...     pairwise = True
+        ...     def similarities(self, train, holdout):
+        ...         classes = [one.descriptors["n_classes"].to_numpy() for one in (holdout, train)]
+        ...         return -abs(np.subtract.outer(*classes))
+        >>> import taskselect
+        >>> tasks = pd.DataFrame({"task": ["a", "b", "c"], "n_classes": [2, 10, 9]})
+        >>> taskselect.select(tasks[:2], tasks[2:], filter=NearestByClasses(), length=1).task_names
+        ['b']
+    """
+
+    pairwise: ClassVar[bool] = False
+
     @abstractmethod
     def similarities(self, train: TaskView, holdout: TaskView) -> Floats:
-        """(holdout, train), higher for more alike, NaN where unknown.
+        """Compare each holdout task with each train task.
 
-        Each entry may depend on its two tasks alone; otherwise override `selector` too.
+        Args:
+            train: The tasks to choose from.
+            holdout: The tasks that vote.
+
+        Returns:
+            An array shaped (holdout, train): higher for more alike, and NaN where unknown.
         """
 
     def select(self, evidence: Evidence, length: int, rng: np.random.Generator) -> Selection:
-        check_length(length, evidence)
-        order = self._ballots(evidence).places([length]).ravel().argsort()
-        names = evidence.train.names
-        return Selection.equal([names[place] for place in order[:length]])
+        """Take the tasks with the most votes. See `Filter.select`."""
+        return self._winners(evidence, [length])[0]
+
+    def select_lengths(
+        self, evidence: Evidence, lengths: Sequence[int], rng: np.random.Generator
+    ) -> list[Selection]:
+        """Compare the tasks once for all lengths. See `Filter.select_lengths`."""
+        return self._winners(evidence, lengths)
 
     def costs_by_length(
         self, evidence: Evidence, costs: pd.Series, rng: np.random.Generator
     ) -> Iterator[float]:
-        ballots, prices = self._ballots(evidence), costs.to_numpy()
+        """Compare the tasks once for all lengths. See `Filter.costs_by_length`."""
+        vote, prices = self._vote(evidence), costs.to_numpy()
         for length in range(1, len(prices) + 1):
-            yield prices[ballots.places([length]).ravel() < length].sum()
+            yield prices[vote.places([length]).ravel() < length].sum()
 
-    def selector(self, tasks: TaskView) -> Selector:
-        return matrix_selector(self.similarities(tasks, tasks))
+    def selector(self, tasks: TaskView) -> Selector | None:
+        """Give array code if the filter is `pairwise`. See `Filter.selector`."""
+        if self.pairwise and declares(self, "pairwise"):
+            return pairwise_selector(self._checked(tasks, tasks))
+        return None
 
-    def _ballots(self, evidence: Evidence) -> Ballots:
-        similarities = self.similarities(evidence.train, evidence.holdout)
-        _require_a_voter(similarities)
-        return Ballots(similarities[..., np.newaxis])
+    def _winners(self, evidence: Evidence, lengths: Sequence[int]) -> list[Selection]:
+        for length in lengths:
+            check_length(length, evidence)
+        names, orders = evidence.train.names, self._vote(evidence).places(lengths)[..., 0].argsort()
+        return [
+            Selection.equal([names[task] for task in order[:length]])
+            for length, order in zip(lengths, orders.tolist(), strict=True)
+        ]
+
+    def _vote(self, evidence: Evidence) -> "Vote":
+        return Vote(self._checked(evidence.train, evidence.holdout)[..., np.newaxis])
+
+    def _checked(self, train: TaskView, holdout: TaskView) -> Floats:
+        similarities = np.asarray(self.similarities(train, holdout), dtype=float)
+        if similarities.shape != (shape := (len(holdout.descriptors), len(train.descriptors))):
+            raise InputError(
+                f"a filter's similarities are shaped {similarities.shape}; "
+                f"give (holdout tasks, train tasks), here {shape}"
+            )
+        if np.isnan(similarities).all():
+            raise FilterUnavailable("no two tasks can be compared by this filter; choose another")
+        return similarities
 
 
-def matrix_selector(similarities: Floats) -> Selector:
-    """From the similarity of every task as holdout (rows) to every task as train (columns)."""
-    _require_a_voter(similarities)
+class Vote:
+    """The holdout tasks' preferences among the train tasks, on many partitions.
+
+    Args:
+        similarities: Shaped (holdout, train, partitions). A train task with NaN is least similar,
+            and a holdout task with nothing but NaN casts no vote.
+    """
+
+    def __init__(self, similarities: Floats) -> None:
+        unknown = np.isnan(similarities)
+        self._abstains = unknown.all(axis=1, keepdims=True)
+        remoteness = -similarities
+        np.copyto(remoteness, np.where(self._abstains, 0.0, np.inf), where=unknown)
+        self._train_size = similarities.shape[1]
+        self._preference = _ranks(remoteness)
+        np.copyto(self._preference, self._train_size, where=self._abstains)
+        self._tie_break = _ranks(remoteness.sum(axis=0, keepdims=True))
+
+    def places(self, lengths: Sequence[int]) -> NDArray[np.integer]:
+        """Rank the train tasks: by votes, then by summed similarity, then by position.
+
+        Args:
+            lengths: How many train tasks each holdout task votes for.
+
+        Returns:
+            Each task's place, from 0, shaped (lengths, train, partitions).
+        """
+        votes = [(self._preference < length).sum(axis=0, dtype=np.int32) for length in lengths]
+        return _ranks(self._tie_break - np.stack(votes) * self._train_size)
+
+    def weights(self, lengths: Sequence[int]) -> Floats:
+        """Give the winners equal weights, as a `Selector` does.
+
+        Args:
+            lengths: How many tasks win.
+
+        Returns:
+            Weights shaped (partitions, lengths, train); NaN where no task can vote.
+        """
+        weights = equal_weights(np.moveaxis(self.places(lengths), -1, 0), lengths)
+        weights[self._abstains.all(axis=(0, 1))] = np.nan
+        return weights
+
+
+def pairwise_selector(similarities: Floats) -> Selector:
+    """Make array code from similarities that do not depend on the partition.
+
+    Args:
+        similarities: Of every task as holdout (rows) to every task as train (columns).
+
+    Returns:
+        The selector that votes by them.
+    """
 
     def weights(partitions: Partitions, lengths: Sequence[int], rng: np.random.Generator) -> Floats:
         holdout, train = partitions.holdout.T.copy(), partitions.train.T.copy()
         pairs = holdout[:, np.newaxis] * len(similarities) + train
-        return vote_weights(similarities.take(pairs), lengths)
+        return Vote(similarities.take(pairs)).weights(lengths)
 
     return weights
 
 
-def _require_a_voter(similarities: Floats) -> None:
-    if np.isnan(similarities).all():
-        raise FilterUnavailable("no two tasks can be compared by this filter; choose another")
+def equal_weights(places: NDArray[np.integer], lengths: Sequence[int]) -> Floats:
+    """Weight each length's first tasks equally.
+
+    Args:
+        places: Each task's place, from 0, shaped (partitions, lengths or 1, train).
+        lengths: How many tasks get a weight.
+
+    Returns:
+        Weights shaped (partitions, lengths, train).
+    """
+    counts = np.array(lengths, places.dtype)[:, np.newaxis]
+    return np.ascontiguousarray(places < counts) * (1 / counts)
+
+
+def _ranks(values: NDArray[np.number]) -> NDArray[np.integer]:
+    """Ranks along the middle axis, from 0 for the smallest; equal values go by position."""
+    size = values.shape[1]
+    if size > _FEW_TASKS or values.shape[2] == 1:
+        return values.argsort(axis=1, kind="stable").argsort(axis=1)
+    # Among few tasks, comparing every pair is several times quicker than sorting.
+    counts = np.zeros(values.shape, np.int8)
+    for later in range(1, size):
+        ahead = (values[:, later, np.newaxis] < values[:, :later]).view(np.int8)
+        counts[:, :later] += ahead
+        counts[:, later] = later - ahead.sum(axis=1, dtype=np.int8)
+    return counts

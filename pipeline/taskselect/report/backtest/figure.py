@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
 from taskselect.errors import counted
-from taskselect.evaluation.backtest.summary import LEAST_ANSWERED, Recommendation
+from taskselect.evaluation.backtest import LEAST_ANSWERED, Recommendation
 from taskselect.report.backtest.text import SIDES, as_options
 from taskselect.report.names import printable, shortened
 from taskselect.report.style import BLACK, GREY, PAGE_WIDTH, filter_line, save_figure, styled
@@ -26,12 +26,30 @@ _MOST_TICKS = 6  # that a narrow panel has room to label
 def save_backtest_figure(
     results: pd.DataFrame, recommendation: Recommendation | None, folder: Path
 ) -> Path:
+    """Write a backtest's figure as PNG and PDF, with its table.
+
+    Args:
+        results: A backtest's.
+        recommendation: Its advice, if it has any.
+        folder: Where to.
+
+    Returns:
+        The PNG's path.
+    """
     with styled():
         return save_figure(backtest_figure(results, recommendation), results, folder, "backtest")
 
 
 def backtest_figure(results: pd.DataFrame, recommendation: Recommendation | None) -> Figure:
-    """A row per kind of scenario and a column per measure: lines over lengths, or else bars."""
+    """Draw a row per kind of scenario and a column per measure.
+
+    Args:
+        results: A backtest's.
+        recommendation: Its advice, if it has any.
+
+    Returns:
+        Lines over the lengths, or bars if there is one.
+    """
     results = results.assign(label=results["filter"].map(_labels(results)))
     sides, has_lines = results.groupby("shifted"), results["length"].nunique() > 1
     draw = _draw_lines if has_lines else _draw_bars

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from taskselect.evaluation.backtest.summary import (
+from taskselect.evaluation.backtest import (
     LEAST_COVERAGE,
     MOST_WRONG,
     NEAR_BEST,
@@ -23,6 +23,15 @@ _CELLS = {
 
 
 def backtest_text(results: pd.DataFrame, recommendation: Recommendation | None) -> str:
+    """Lay out a backtest for a terminal.
+
+    Args:
+        results: A backtest's.
+        recommendation: Its advice, if it has any.
+
+    Returns:
+        A table for each kind of scenario, and the advice.
+    """
     sections = [
         f"{SIDES[shifted]}:\n{_table(rows)}" for shifted, rows in results.groupby("shifted")
     ]
@@ -37,7 +46,14 @@ def backtest_text(results: pd.DataFrame, recommendation: Recommendation | None) 
 
 
 def as_options(choice: Recommendation) -> str:
-    """As `select` takes it."""
+    """Spell a recommendation as `select` takes it.
+
+    Args:
+        choice: The recommendation.
+
+    Returns:
+        Such as "filter=calibrated length=8".
+    """
     length = "" if choice.length is None else f" length={choice.length}"
     return f"filter={printable(choice.filter)}{length}"
 

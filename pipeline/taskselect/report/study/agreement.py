@@ -8,15 +8,15 @@ from matplotlib.axes import Axes
 from scipy.special import expit, logit
 
 from taskselect.errors import counted
-from taskselect.evaluation.sweep import samples
-from taskselect.evaluation.sweep.layout import Layout
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.evaluation import diagnostics
+from taskselect.evaluation.partitions import Layout
+from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log
 from taskselect.method.improvement import Change
 from taskselect.method.intervals import BOUNDS
 from taskselect.report.study import drawing, rows
 from taskselect.report.study.drawing import Drawing
-from taskselect.report.study.words import KIND_WORDS, change_words
+from taskselect.report.study.rows import KIND_WORDS, change_words
 from taskselect.report.style import BLACK, INDIGO, ROSE
 
 _PARTITIONS = 300
@@ -93,8 +93,8 @@ def draw_agreement_by_size(log: Log, sweep: Sweep) -> Drawing:
 class _Samples:
     def __init__(self, log: Log, sweep: Sweep) -> None:
         rows.require_losses(sweep)
-        self.layouts: dict[str, Layout] = samples.swept_layouts(log, sweep)
-        self._logits = samples.task_logits(sweep)
+        self.layouts: dict[str, Layout] = diagnostics.swept_layouts(log, sweep)
+        self._logits = diagnostics.task_logits(sweep)
         self._rng = np.random.default_rng(sweep.design.seed)
 
     def common(self, sizes: str) -> list[int]:
@@ -113,7 +113,7 @@ class _Samples:
 
     def estimates(self, kind: str, change: Change, length: int, size: int) -> pd.DataFrame:
         logits, layout = self._logits[change].to_numpy(), self.layouts[kind]
-        table = samples.random_filter_estimates(
+        table = diagnostics.random_filter_estimates(
             logits, layout, (length, size), _PARTITIONS, self._rng
         )
         return table.assign(partition=kind, **change._asdict(), length=length, holdout_size=size)

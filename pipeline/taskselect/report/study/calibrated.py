@@ -2,13 +2,12 @@
 
 import pandas as pd
 
-from taskselect.evaluation.sweep.overview import over_changes
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.evaluation.overview import over_changes
+from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log
 from taskselect.report.study import drawing, rows
 from taskselect.report.study.drawing import Drawing
-from taskselect.report.study.rows import FigureUnavailable
-from taskselect.report.study.words import panel_title
+from taskselect.report.study.rows import FigureUnavailable, panel_title
 from taskselect.report.style import filter_line
 
 _OURS = "calibrated"

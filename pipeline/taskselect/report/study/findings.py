@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from taskselect.evaluation.claims import rules
-from taskselect.evaluation.claims.judge import verdicts
+from taskselect.evaluation import claims as rules
+from taskselect.evaluation.claims import verdicts
 
 WORDS = {
     rules.SUPPORTED: "supported",

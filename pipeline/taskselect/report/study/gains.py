@@ -7,14 +7,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from taskselect.evaluation.sweep.overview import over_changes
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.evaluation.overview import over_changes
+from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log
 from taskselect.method.improvement import Change
 from taskselect.report.study import drawing, rows
 from taskselect.report.study.drawing import Drawing
-from taskselect.report.study.rows import FigureUnavailable
-from taskselect.report.study.words import KIND_WORDS
+from taskselect.report.study.rows import KIND_WORDS, FigureUnavailable
 from taskselect.report.style import GREY, filter_line
 
 _GAIN_AXIS = "Gain in loss over random"

@@ -7,8 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, LogLocator, NullLocator, PercentFormatter
 
-from taskselect.evaluation.claims.shares import winning_families
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.evaluation.claims import winning_families
+from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log
 from taskselect.method.intervals import BOUNDS
 from taskselect.report.study import drawing

@@ -8,11 +8,11 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from taskselect.evaluation.sweep.overview import gains_over_random, improvement_by_change
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.evaluation.overview import gains_over_random, improvement_by_change
+from taskselect.evaluation.sweep import Sweep
 from taskselect.files import write_text
 from taskselect.report.html import PAGE, Table, render
-from taskselect.report.study.words import KIND_WORDS
+from taskselect.report.study.rows import KIND_WORDS
 from taskselect.tables import write_csv
 
 _LABELS = {

@@ -4,13 +4,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from taskselect.errors import counted
-from taskselect.evaluation.sweep.overview import over_changes
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.evaluation.overview import over_changes
+from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log
 from taskselect.report.study import drawing, rows
 from taskselect.report.study.drawing import Drawing
-from taskselect.report.study.rows import FigureUnavailable
-from taskselect.report.study.words import KIND_WORDS, change_words, panel_title
+from taskselect.report.study.rows import KIND_WORDS, FigureUnavailable, change_words, panel_title
 from taskselect.report.style import GREY
 
 # The doubt in a loss itself is mostly common to the filters, and would hide their differences.

@@ -5,9 +5,9 @@ from itertools import cycle
 from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 from taskselect.errors import counted
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.evaluation.diagnostics import shortfall_over_time
+from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log
-from taskselect.method.shortfall import shortfall_over_time
 from taskselect.report.study import drawing
 from taskselect.report.study.drawing import Drawing
 from taskselect.report.study.rows import FigureUnavailable

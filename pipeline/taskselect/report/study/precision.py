@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from taskselect.errors import counted
-from taskselect.evaluation.sweep import samples
-from taskselect.evaluation.sweep.layout import TRAIN_SIZE, short_length
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.evaluation import diagnostics
+from taskselect.evaluation.partitions import TRAIN_SIZE, short_length
+from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log
 from taskselect.method.arrays import Floats
 from taskselect.method.improvement import Change
@@ -26,7 +26,7 @@ _MEANING = "A dot is the median over draws of tasks, with replacement, and a bar
 
 def draw_by_tasks(log: Log, sweep: Sweep) -> Drawing:
     changes, about_changes = rows.shown_changes(sweep)
-    logits, rng = samples.task_logits(sweep), np.random.default_rng(sweep.design.seed)
+    logits, rng = diagnostics.task_logits(sweep), np.random.default_rng(sweep.design.seed)
     sizes = sorted({min(size, len(logits)) for size in (1, 3, TRAIN_SIZE, len(logits))})
     data = pd.concat(
         _spread(logits[change].dropna().to_numpy()[np.newaxis], change, sizes, rng)
@@ -43,11 +43,11 @@ def draw_by_runs(log: Log, sweep: Sweep) -> Drawing:
     changes, about_changes = rows.shown_changes(sweep)
     if sweep.improvements["pairings"].max() == 1:
         raise FigureUnavailable("it needs more than one repeat")
-    logits, rng = samples.task_logits(sweep), np.random.default_rng(sweep.design.seed)
+    logits, rng = diagnostics.task_logits(sweep), np.random.default_rng(sweep.design.seed)
     sizes, tables = sorted({min(short_length(TRAIN_SIZE), len(logits)), len(logits)}), []
     for change in changes:
         versions = {
-            "one run a task": samples.single_run_logits(
+            "one run a task": diagnostics.single_run_logits(
                 log.runs, change, sweep.design.scoring, _SINGLE_RUN_VERSIONS, rng
             ),
             "all runs": logits[change].dropna().to_numpy()[np.newaxis],
@@ -75,7 +75,7 @@ def draw_by_runs(log: Log, sweep: Sweep) -> Drawing:
 def _spread(
     logits: Floats, change: Change, sizes: list[int], rng: np.random.Generator
 ) -> pd.DataFrame:
-    return samples.spread_by_tasks(logits, sizes, _DRAWS, rng).assign(**change._asdict())
+    return diagnostics.spread_by_tasks(logits, sizes, _DRAWS, rng).assign(**change._asdict())
 
 
 def _width(table: pd.DataFrame) -> float:

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log
 from taskselect.report.study import drawing
 from taskselect.report.study.drawing import Drawing

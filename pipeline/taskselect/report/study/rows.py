@@ -1,14 +1,16 @@
-"""The parts of a sweep that the figures draw."""
+"""The parts of a sweep that the figures draw, and their names."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
-from taskselect.evaluation.sweep.layout import short_length
-from taskselect.evaluation.sweep.overview import improvement_by_change, levelled_losses
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.errors import counted
+from taskselect.evaluation.overview import improvement_by_change, levelled_losses
+from taskselect.evaluation.partitions import short_length
+from taskselect.evaluation.sweep import Sweep
 from taskselect.method.improvement import Change
 
+KIND_WORDS = {"random": "No shift", "shift": "Shift"}
 NO_SIMILARITY = ["all", "random"]
 _MOST_CHANGES = 12
 
@@ -82,3 +84,12 @@ def three_of(values: Sequence[int]) -> list[int]:
 
 class FigureUnavailable(Exception):
     """The log cannot support this figure. The message says why."""
+
+
+def change_words(change: Change) -> str:
+    return f"{change.baseline} → {change.modified}"
+
+
+def panel_title(panel: pd.DataFrame) -> str:
+    first = panel.iloc[0]
+    return f"{KIND_WORDS[first['partition']]}, {counted(first['holdout_size'], 'holdout task')}"

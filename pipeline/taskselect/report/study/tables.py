@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from taskselect.evaluation.sweep.overview import gains_over_random, improvement_by_change
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.evaluation.overview import gains_over_random, improvement_by_change
+from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log, TaskInfo
 from taskselect.logs.schema import SLOT_COLUMNS
 from taskselect.report.html import Table
-from taskselect.report.study.words import KIND_WORDS
+from taskselect.report.study.rows import KIND_WORDS
 
 
 def changes_table(sweep: Sweep) -> Table:

@@ -3,10 +3,9 @@
 import pandas as pd
 from tabulate import tabulate
 
-from taskselect.evaluation.claims.judge import verdicts
-from taskselect.evaluation.claims.rules import CLAIMS
-from taskselect.evaluation.sweep.overview import cautions, gains_over_random
-from taskselect.evaluation.sweep.run import Sweep
+from taskselect.evaluation.claims import CLAIMS, verdicts
+from taskselect.evaluation.overview import cautions, gains_over_random
+from taskselect.evaluation.sweep import Sweep
 from taskselect.report.study.findings import WORDS
 
 

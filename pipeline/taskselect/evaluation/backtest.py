@@ -1,0 +1,247 @@
+"""Replaying a log's past changes, to see how well each filter would have judged them."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from taskselect.errors import InputError, require_at_least
+from taskselect.evaluation.engine import Engine
+from taskselect.evaluation.replay import MEASURES, Case
+from taskselect.evaluation.scenarios import NO_SHIFT, Scenario
+from taskselect.evaluation.sweep import Filters, Progress
+from taskselect.logs.log import Log
+from taskselect.method.arrays import Floats
+from taskselect.method.cost import has_run_times
+from taskselect.method.evidence import Partitions
+from taskselect.method.filters import AllTasks, Filter, FilterUnavailable, Oracle, RandomTasks
+from taskselect.method.improvement import Change, Scoring
+
+MAX_TASKS = 2_000
+LEAST_COVERAGE, MOST_WRONG = 0.8, 0.05
+NEAR_BEST = 1.2  # losses this close are within what another draw of scenarios would move
+LEAST_ANSWERED = 0.95
+_USUAL_LENGTHS = (2, 4, 8, 16)
+_RANDOM_DRAWS = 200
+_NOT_RUN = "none of its tasks has a pairing; fill the log's gaps, or let it choose more tasks"
+
+
+@dataclass(frozen=True)
+class BacktestDesign:
+    """What a backtest is asked to do.
+
+    Attributes:
+        scoring: How runs are compared.
+        lengths: How many tasks a filter chooses; by default 2, 4, 8 and 16, as far as there are.
+        cost_share: In place of lengths, a share of the baseline's time on all development tasks.
+        trials_setup: A setup whose trials stand in for the baseline's own.
+        seed: Of the filters.
+
+    Example:
+        >>> BacktestDesign(Scoring("matched"), lengths=[8]).cost_share is None
+        True
+    """
+
+    scoring: Scoring
+    lengths: Sequence[int] | None = None
+    cost_share: float | None = None
+    trials_setup: str | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_at_least("seed", self.seed, 0)
+        if self.cost_share is not None and not 0 < self.cost_share <= 1:
+            raise InputError(f"cost_share is {self.cost_share}; give a share above 0, at most 1")
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """The filter and length that a backtest favours.
+
+    Attributes:
+        filter: Its name.
+        length: None within a cost, and for a filter that ignores the length.
+        reliable: Whether its intervals held.
+    """
+
+    filter: str
+    length: int | None
+    reliable: bool
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """A backtest's tables and advice.
+
+    Attributes:
+        verdicts: A row per scenario, change, filter and length.
+        results: Their means by `filter`, `length` and `shifted`.
+        recommendation: None if no filter can be recommended.
+        n_changes: The changes that could be judged, over all scenarios.
+        left_out: By filter, why it had no answer on some or all of them.
+    """
+
+    verdicts: pd.DataFrame
+    results: pd.DataFrame
+    recommendation: Recommendation | None
+    n_changes: int
+    left_out: dict[str, str]
+
+
+def run_backtest(
+    log: Log,
+    filters: Filters,
+    scenarios: Sequence[Scenario],
+    design: BacktestDesign,
+    progress: Progress = iter,
+) -> Backtest:
+    """Set each filter's verdict on each past change beside what production then showed.
+
+    Args:
+        log: The tasks and their runs.
+        filters: By name.
+        scenarios: Which tasks play production, and which changes are judged.
+        design: The lengths or the cost, and the scoring.
+        progress: Wraps the list of scenarios, as `tqdm` does.
+
+    Returns:
+        The tables and the advice.
+
+    Example:
+        >>> from taskselect import read_log
+        >>> scenario = Scenario(("set-01", "set-02"), (Change("v4", "v5"),))
+        >>> design = BacktestDesign(Scoring(), lengths=[8])
+        >>> run_backtest(read_log("log"), {"all": AllTasks()}, [scenario], design).n_changes
+        1
+    """
+    lengths = _lengths(log, scenarios, design)
+    engine = Engine(log, design.scoring, design.trials_setup)
+    rows, left_out, n_changes = [], {}, 0
+    for number, scenario in enumerate(progress(list(scenarios))):
+        for place, case in enumerate(_cases(engine, scenario)):
+            n_changes += len(case.changes)
+            for name, one in filters.items():
+                try:
+                    weights = _choose(case, one, lengths, design, [design.seed, number, place])
+                except InputError as error:  # one faulty filter must not cost the others' results
+                    left_out[name] = str(error)
+                    continue
+                for length, draws in zip(lengths, weights.swapaxes(0, 1), strict=True):
+                    labels = (number, scenario.shift != NO_SHIFT, name, length)
+                    verdicts = case.verdicts(draws)
+                    rows += [(*labels, *verdict) for verdict in verdicts]
+                    if len(verdicts) < len(case.changes):
+                        left_out[name] = _NOT_RUN
+    if not rows:
+        raise InputError(
+            f"no filter could judge any change: {next(iter(left_out.values()))}"
+            if left_out
+            else "no change has pairings on both sides of a scenario; "
+            "check the log, pairing=, and that no change is to trials_setup"
+        )
+    columns = ["scenario", "shifted", "filter", "length", *Change._fields, *MEASURES]
+    table = pd.DataFrame(rows, columns=columns).astype({"length": "Int64"})
+    # No one can use the oracle, and all tasks are beyond any cost.
+    unusable = Oracle if design.cost_share is None else Oracle | AllTasks
+    references = [name for name, one in filters.items() if isinstance(one, unusable)]
+    results = _means(table)
+    return Backtest(table, results, recommend(results, references), n_changes, left_out)
+
+
+def recommend(results: pd.DataFrame, references: Collection[str] = ()) -> Recommendation | None:
+    """Find the fewest tasks with a loss near the best, among the choices whose intervals held.
+
+    Args:
+        results: A backtest's. Shifted and unshifted scenarios count the same.
+        references: Filters that cannot be recommended.
+
+    Returns:
+        The choice, or None if there is none.
+    """
+    choices = (
+        results[~results["filter"].isin(references)]
+        .groupby(["filter", "length"], dropna=False)
+        .agg(
+            excess_loss=("excess_loss", "mean"),
+            coverage=("coverage", "min"),
+            wrong=("wrong", "max"),
+            n_tasks=("n_tasks", "mean"),
+            verdicts=("verdicts", "sum"),
+        )
+        .reset_index()
+    )
+    if choices.empty:
+        return None
+    # A mean over only the changes that a filter could answer does not compare with the others'.
+    choices = choices[choices["verdicts"] >= LEAST_ANSWERED * choices["verdicts"].max()]
+    reliable = (choices["coverage"] >= LEAST_COVERAGE) & (choices["wrong"] <= MOST_WRONG)
+    if reliable.any():
+        choices = choices[reliable]
+    near_best = choices[choices["excess_loss"] <= NEAR_BEST * choices["excess_loss"].min() + 1e-12]
+    # Within a cost, every choice is affordable, and many cheap tasks are no drawback.
+    order = ["excess_loss"] if choices["length"].isna().all() else ["n_tasks", "excess_loss"]
+    best = near_best.sort_values(order, kind="stable").iloc[0]
+    has_length = pd.notna(best["length"]) and best["n_tasks"] <= best["length"]
+    length = int(best["length"]) if has_length else None
+    return Recommendation(best["filter"], length, bool(reliable.any()))
+
+
+def _lengths(log: Log, scenarios: Sequence[Scenario], design: BacktestDesign) -> list[Any]:
+    """Checked, as is the log. Within a cost there is one, None."""
+    if len(log.tasks) > MAX_TASKS:
+        raise InputError(
+            f"the log has {len(log.tasks):,} tasks, and a backtest takes up to {MAX_TASKS:,}; "
+            "give it a sample of them"
+        )
+    if design.cost_share is not None:
+        if not has_run_times(log.runs):
+            raise InputError(
+                "cost_share needs the runs' seconds; add that column, or give a length"
+            )
+        return [None]
+    most = len(log.tasks) - max(len(scenario.production) for scenario in scenarios)
+    if design.lengths is None:
+        return sorted({min(length, most) for length in _USUAL_LENGTHS})
+    if not design.lengths or not all(length in range(1, most + 1) for length in design.lengths):
+        raise InputError(
+            f"the lengths are {list(design.lengths)}; "
+            f"give 1 to {most}, a scenario's development tasks"
+        )
+    return sorted(set(design.lengths))
+
+
+def _cases(engine: Engine, scenario: Scenario) -> Iterator[Case]:
+    """A change is left out if a side has no pairing, or if filters would see its trials."""
+    held_out = engine.names.isin(scenario.production)
+    partition = Partitions(np.flatnonzero(~held_out)[None], np.flatnonzero(held_out)[None])
+    earlier = engine.setups if scenario.history is None else frozenset(scenario.history)
+    alike: dict[tuple[str, frozenset[str]], list[Change]] = {}
+    for change in scenario.changes:
+        paired = np.isfinite(engine.logits([change]))
+        if paired[held_out].any() and paired[~held_out].any() and not engine.leaks(change):
+            alike.setdefault((change.baseline, earlier - {change.modified}), []).append(change)
+    for (_, history), changes in alike.items():
+        yield Case(engine, partition, changes, history)
+
+
+def _choose(
+    case: Case, filter: Filter | Oracle, lengths: list[int], design: BacktestDesign, seed: list[int]
+) -> Floats:
+    """Weights shaped (draws, lengths, train tasks)."""
+    engine, change = case.engine, case.changes[0]
+    is_random = isinstance(filter, RandomTasks) and engine.array_code(filter, change)
+    draws = case.partition[np.zeros(_RANDOM_DRAWS if is_random else 1, int)]
+    if share := design.cost_share:
+        return engine.choose_within(filter, draws, share, change, seed, case.history)[:, None]
+    choices = engine.choose(filter, draws, lengths, [change], seed, case.history)
+    if not choices.weights:
+        raise FilterUnavailable(choices.unavailable[change.baseline])
+    return choices.weights[0][0]
+
+
+def _means(verdicts: pd.DataFrame) -> pd.DataFrame:
+    groups = verdicts.groupby(["filter", "length", "shifted"], sort=False, dropna=False)
+    table = groups[list(MEASURES)].mean().assign(verdicts=groups.size()).reset_index()
+    return table.sort_values(["shifted", "length"], kind="stable", ignore_index=True)

@@ -1,1 +1,0 @@
-"""Replaying a log's past changes, to see how well each filter would have judged them."""

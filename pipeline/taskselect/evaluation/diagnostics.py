@@ -1,0 +1,152 @@
+"""What a study's figures show besides losses: how estimates stray, and how searches progress."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from taskselect.evaluation.engine import mean_over
+from taskselect.evaluation.partitions import Layout, lay_out
+from taskselect.evaluation.sweep import Sweep
+from taskselect.logs.log import Log
+from taskselect.method.arrays import Floats
+from taskselect.method.improvement import Change, Scoring, task_improvements
+from taskselect.method.intervals import TAIL
+
+_TIMES = 25
+_RUN = ["setup", "task", "repeat"]
+
+
+def task_logits(sweep: Sweep) -> pd.DataFrame:
+    """Tabulate the logits that a sweep used.
+
+    Args:
+        sweep: The sweep.
+
+    Returns:
+        A row per task and a column per change; NaN where a task has no pairing.
+    """
+    by_change = sweep.improvements.groupby(list(Change._fields), sort=False)
+    columns = {change: rows.set_index("task")["logit"] for change, rows in by_change}
+    return pd.DataFrame(columns).sort_index()
+
+
+def swept_layouts(log: Log, sweep: Sweep) -> dict[str, Layout]:
+    """Find a sweep's layouts again.
+
+    Args:
+        log: The log that was swept.
+        sweep: The sweep.
+
+    Returns:
+        By kind, its layout, with positions among the rows of `task_logits`.
+    """
+    tasks = log.tasks[log.tasks["task"].isin(sweep.improvements["task"])]
+    return {layout.kind: layout for layout in lay_out(tasks, sweep.design.sizes)[0]}
+
+
+def random_filter_estimates(
+    logits: Floats, layout: Layout, sizes: tuple[int, int], count: int, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Estimate one change from random tasks.
+
+    Args:
+        logits: The change's, one per task.
+        layout: Where partitions are drawn from.
+        sizes: The filter's length and the holdout's size.
+        count: The number of partitions.
+        rng: The source of randomness.
+
+    Returns:
+        A row per partition, with the probability on its `filtered` and `holdout` tasks.
+    """
+    drawn, column = layout.draw(count, sizes, rng), logits[:, np.newaxis]
+    means = [mean_over(column, tasks).ravel() for tasks in (drawn.train, drawn.holdout)]
+    return pd.DataFrame(expit(means).T, columns=["filtered", "holdout"]).dropna()
+
+
+def spread_by_tasks(
+    logits: Floats, sizes: Sequence[int], count: int, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Find how far one change's probability strays on so many tasks, drawn with replacement.
+
+    Args:
+        logits: Shaped (versions, tasks). Each draw takes one version.
+        sizes: The numbers of tasks.
+        count: The number of draws of each size.
+        rng: The source of randomness.
+
+    Returns:
+        A row per size: `tasks`, and the `low`, `median` and `high` quantiles.
+    """
+    rows = []
+    for size in sizes:
+        version = rng.integers(len(logits), size=(count, 1))
+        drawn = logits[version, rng.integers(logits.shape[1], size=(count, size))]
+        rows.append([size, *np.quantile(expit(drawn.mean(axis=1)), [TAIL, 0.5, 1 - TAIL])])
+    return pd.DataFrame(rows, columns=["tasks", "low", "median", "high"])
+
+
+def single_run_logits(
+    runs: pd.DataFrame, change: Change, scoring: Scoring, versions: int, rng: np.random.Generator
+) -> Floats:
+    """Find the logits if each task had one run of each setup.
+
+    Args:
+        runs: A runs table.
+        change: The two setups.
+        scoring: How runs are compared.
+        versions: How many times to draw the runs.
+        rng: The source of randomness.
+
+    Returns:
+        An array shaped (versions, tasks with a pairing).
+    """
+    runs = runs[runs["setup"].isin(change)]
+    if scoring.pairing == "matched":  # one fold that both setups have
+        runs = runs[runs.duplicated(["task", "repeat"], keep=False) | (len({*change}) == 1)]
+    units = ["task", "repeat"] if scoring.pairing == "matched" else ["task", "setup", "repeat"]
+    unit = runs.groupby(units).ngroup().to_numpy()
+    logits = []
+    for _ in range(versions):
+        shuffled = runs.iloc[rng.permutation(unit.max() + 1)[unit].argsort()]
+        single = shuffled.drop_duplicates(["task", "setup"])
+        logits.append(task_improvements(single, change, scoring)["logit"].to_numpy())
+    return np.array(logits)
+
+
+def shortfall_over_time(trials: pd.DataFrame) -> pd.DataFrame:
+    """Find how near each setup's search has come to a task's best quality as its time goes by.
+
+    A run with no trial yet counts as the worst first trial of its task.
+
+    Args:
+        trials: A trials table with `elapsed`.
+
+    Returns:
+        Per `setup` and time (`elapsed`), the mean `shortfall` over the `tasks` that all setups
+        have. Its `error` is that of the difference from the setups' mean, since tasks differ far
+        more than setups do.
+    """
+    trials = trials.loc[np.isfinite(trials["quality"]) & (trials["elapsed"] > 0)]
+    everywhere = trials.groupby("task")["setup"].transform("nunique") == trials["setup"].nunique()
+    trials = trials.loc[everywhere, [*_RUN, "elapsed", "quality"]].sort_values("elapsed")
+    if trials.empty:
+        return pd.DataFrame()
+    runs = trials.groupby(_RUN)
+    start, end = runs["elapsed"].first().quantile(0.9), runs["elapsed"].last().quantile(0.9)
+    times = np.geomspace(start, end, _TIMES)
+    best = trials.groupby("task")["quality"].max()
+    worst_start = runs["quality"].first().groupby("task").min()
+
+    def shortfall(task: str, run: pd.DataFrame) -> Floats:
+        so_far = np.append(worst_start[task], run["quality"].cummax())
+        return best[task] - so_far[np.searchsorted(run["elapsed"], times, side="right")]
+
+    by_run = pd.DataFrame({key: shortfall(key[1], run) for key, run in runs}, times).T
+    by_task = by_run.rename_axis(index=_RUN, columns="elapsed").groupby(["setup", "task"]).mean()
+    apart = by_task - by_task.groupby("task").transform("mean")
+    columns = {"shortfall": by_task.groupby("setup").mean(), "error": apart.groupby("setup").sem()}
+    table = pd.DataFrame({name: wide.stack() for name, wide in columns.items()})
+    return table.reset_index().assign(tasks=len(best))

@@ -1,0 +1,476 @@
+"""The engine of the sweep, the claims and the backtest: split the tasks, let a filter choose, and
+score the choice by Algorithm 3.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from taskselect.logs.log import Log
+from taskselect.method.arrays import Floats, Positions
+from taskselect.method.cost import has_run_times, task_costs
+from taskselect.method.evidence import Evidence, Partitions, TaskView
+from taskselect.method.filters import AllTasks, Filter, FilterUnavailable, Oracle, Selection
+from taskselect.method.filters.base import Selector, check_selection, declares, dispatch
+from taskselect.method.improvement import Change, Scoring, task_improvements, weighted_logits
+
+_LENGTHS_AT_ONCE = 20  # within a cost; all at once would take gigabytes on a large log
+
+
+def log_loss(filtered_logit: ArrayLike, holdout_logit: ArrayLike) -> Floats:
+    """Compute Algorithm 3's loss, the cross-entropy of two improvement probabilities.
+
+    Args:
+        filtered_logit: The logit of y, the probability on the chosen tasks.
+        holdout_logit: The logit of t, the probability on the holdout tasks.
+
+    Returns:
+        -t log y - (1 - t) log(1 - y).
+
+    Example:
+        >>> print(log_loss(0.0, 2.0).round(3))
+        0.693
+    """
+    filtered = np.asarray(filtered_logit)  # clipped, so exp cannot overflow
+    return np.log1p(np.exp(filtered)) - expit(holdout_logit) * filtered
+
+
+def excess_loss(filtered_logit: ArrayLike, holdout_logit: ArrayLike) -> Floats:
+    """Compute the loss above its floor, which is the entropy of t.
+
+    Args:
+        filtered_logit: The logit of y, the probability on the chosen tasks.
+        holdout_logit: The logit of t, the probability on the holdout tasks.
+
+    Returns:
+        KL(t, y).
+
+    Example:
+        >>> print(excess_loss(2.0, 2.0))
+        0.0
+    """
+    return log_loss(filtered_logit, holdout_logit) - log_loss(holdout_logit, holdout_logit)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What one filter chose on some partitions, for some changes.
+
+    Attributes:
+        partitions: The partitions.
+        weights: Arrays shaped (partitions, lengths, train size), each with the positions of the
+            changes that it serves. They are NaN on a partition where the filter had no answer.
+        unavailable: By baseline, why the filter had no answer on any partition.
+    """
+
+    partitions: Partitions
+    weights: list[tuple[Floats, list[int]]] = field(default_factory=list)
+    unavailable: dict[str, str] = field(default_factory=dict)
+
+    def estimates(self, logits: Floats) -> Floats:
+        """Apply Algorithm 4 to the chosen tasks.
+
+        Args:
+            logits: Shaped (tasks, changes); NaN where a task has no pairing.
+
+        Returns:
+            Their weighted logits, shaped (partitions, lengths, changes); NaN without an answer.
+        """
+        return self._by_change(logits, weighted_logits)
+
+    def cost_shares(self, costs: Floats) -> Floats:
+        """Price the chosen tasks.
+
+        Args:
+            costs: Shaped (tasks, changes), as `Engine.costs` gives them.
+
+        Returns:
+            Their share of all the train tasks' cost, shaped (partitions, lengths, changes).
+        """
+        return self._by_change(costs, lambda weights, train: np.sign(abs(weights)) @ shares(train))
+
+    def first(self, count: int) -> "Choices":
+        """Keep the first partitions.
+
+        Args:
+            count: How many.
+
+        Returns:
+            The choices on them.
+        """
+        kept = [(weights[:count], changes) for weights, changes in self.weights]
+        return Choices(self.partitions[:count], kept)
+
+    def _by_change(self, values: Floats, combine: Callable[[Floats, Floats], Floats]) -> Floats:
+        combined = np.full((*self.weights[0][0].shape[:2], values.shape[1]), np.nan)
+        for weights, changes in self.weights:
+            of_train = values[:, changes].take(self.partitions.train, axis=0)
+            combined[..., changes] = combine(weights, of_train)
+        return combined
+
+
+def shares(costs: Floats) -> Floats:
+    """Turn train tasks' costs into shares. One with none costs as much as the dearest.
+
+    Args:
+        costs: Shaped (partitions, train size, ...); NaN where unknown.
+
+    Returns:
+        Shares that add up to 1 on each partition; NaN if no task has a cost.
+    """
+    costs = np.where(np.isnan(costs), np.fmax.reduce(costs, axis=1, keepdims=True), costs)
+    with np.errstate(invalid="ignore"):
+        return costs / costs.sum(axis=1, keepdims=True)
+
+
+def mean_over(values: Floats, tasks: Positions) -> Floats:
+    """Average over some tasks of each partition, leaving out those with NaN.
+
+    Args:
+        values: Shaped (tasks, columns).
+        tasks: Shaped (partitions, size).
+
+    Returns:
+        Means shaped (partitions, 1, columns).
+    """
+    count, size = tasks.shape
+    return weighted_logits(np.full((count, 1, size), 1 / size), values.take(tasks, axis=0))
+
+
+class Engine:
+    """Runs filters on partitions of one log, showing each what `select` would show it.
+
+    Args:
+        log: The tasks to split, with their runs.
+        scoring: How runs are compared.
+        trials_setup: A setup whose trials stand in for the baseline's own.
+
+    Example:
+        >>> from taskselect import read_log
+        >>> engine, changes = Engine(read_log("log"), Scoring()), [Change("main", "pr-128")]
+        >>> partition = Partitions(np.array([[0, 1, 2]]), np.array([[3, 4]]))
+        >>> logits = engine.logits(changes)
+        >>> estimates = engine.choose(AllTasks(), partition, [1], changes).estimates(logits)
+        >>> excess_loss(estimates, mean_over(logits, partition.holdout)).shape
+        (1, 1, 1)
+    """
+
+    def __init__(self, log: Log, scoring: Scoring, trials_setup: str | None = None) -> None:
+        self.log, self.scoring, self.trials_setup = log, scoring, trials_setup
+        self.names, self.setups = pd.Index(log.task_names), frozenset(log.setups)
+        self._rows = log.runs.groupby("setup").indices
+        self._view = cache(lambda baseline: TaskView.of(log, baseline, trials_setup))
+        self._costs, self._improvements = cache(self._seconds), cache(self._compare)
+        self._evidence = lru_cache(1)(self._split)  # so that a model fitted to it is fitted once
+        self._selectors: dict[tuple[int, str], tuple[object, Selector | str | None]] = {}
+        self._history_was_read = False
+
+    def runs_of(self, setups: Iterable[str]) -> pd.DataFrame:
+        """Look up runs.
+
+        Args:
+            setups: Whose runs. One that has none is ignored.
+
+        Returns:
+            Their rows of the runs table.
+        """
+        rows = [self._rows[setup] for setup in {*setups} & self.setups]
+        return self.log.runs.take(np.sort(np.concatenate([np.empty(0, int), *rows])))
+
+    def improvements(self, change: Change) -> pd.DataFrame:
+        """Apply Algorithm 4 to each task.
+
+        Args:
+            change: The two setups.
+
+        Returns:
+            The table of `task_improvements`.
+        """
+        return self._improvements(change)[0]
+
+    def logits(self, changes: Sequence[Change]) -> Floats:
+        """Gather the tasks' logits.
+
+        Args:
+            changes: One for each column.
+
+        Returns:
+            An array shaped (tasks, changes); NaN where a task has no pairing.
+        """
+        columns = [self._improvements(change)[1][:, 0] for change in changes]
+        return np.reshape(columns, (len(changes), len(self.names))).T
+
+    def pairings(self, changes: Sequence[Change]) -> Positions:
+        """Count the tasks' pairings.
+
+        Args:
+            changes: One for each column.
+
+        Returns:
+            An array shaped (tasks, changes).
+        """
+        columns = [self._improvements(change)[1][:, 1] for change in changes]
+        return np.nan_to_num(columns).T.astype(np.intp)
+
+    def costs(self, changes: Sequence[Change]) -> Floats:
+        """Gather the baselines' seconds for all the repeats of each task.
+
+        Args:
+            changes: One for each column.
+
+        Returns:
+            An array shaped (tasks, changes); NaN where no time was recorded.
+        """
+        return np.column_stack([self._costs(change.baseline) for change in changes])
+
+    def leaks(self, change: Change) -> bool:
+        """Tell whether filters would see the holdout tasks' trials of the setup that is judged.
+
+        Args:
+            change: The two setups.
+
+        Returns:
+            True if the change must be left out.
+        """
+        return change.modified == self.trials_setup != change.baseline
+
+    def evidence(
+        self,
+        train: Positions,
+        holdout: Positions,
+        change: Change,
+        history: Collection[str] | None = None,
+    ) -> Evidence:
+        """Gather what a filter may know of one partition.
+
+        Args:
+            train: The train tasks' positions. One that is listed twice is shown once.
+            holdout: The holdout tasks' positions. One that is listed twice weighs double.
+            change: The change to judge. No run of its modified setup is shown.
+            history: The earlier setups; by default, all.
+
+        Returns:
+            What `select` would hand the filter.
+        """
+        setups = frozenset(self.setups if history is None else history) - {change.modified}
+        sides = tuple(train.tolist()), tuple(holdout.tolist())
+        return self._evidence(*sides, change.baseline, setups | {change.baseline})
+
+    def array_code(self, filter: Filter | Oracle, change: Change) -> Selector | None:
+        """Find the function by which a filter chooses on many partitions at once.
+
+        Args:
+            filter: Any filter, or the oracle.
+            change: A change that it is to judge.
+
+        Returns:
+            None if the filter declares none, or if the log lacks what it needs.
+        """
+        selector = self._selector(filter, change.baseline)
+        return None if isinstance(selector, str) else selector
+
+    def choose(
+        self,
+        filter: Filter | Oracle,
+        partitions: Partitions,
+        lengths: Sequence[int],
+        changes: Sequence[Change],
+        seed: int | Sequence[int] = 0,
+        history: Collection[str] | None = None,
+        rows: Positions | None = None,
+    ) -> Choices:
+        """Let a filter choose on each partition, at each length, for each change.
+
+        Args:
+            filter: Any filter, or the oracle.
+            partitions: Of the log's tasks.
+            lengths: How many tasks to choose.
+            changes: The changes that the choice is to judge.
+            seed: Each change starts a generator from it, so no result moves another.
+            history: The earlier setups; by default, all.
+            rows: The partitions on which a filter without array code is called; by default, all.
+
+        Returns:
+            The weights of what `select` returns.
+        """
+        choices = Choices(partitions)
+        shared: dict[str, list[int]] = {}  # by baseline, the changes that one choice serves
+        for place, change in enumerate(changes):
+            if change.baseline in shared:
+                shared[change.baseline].append(place)
+                continue
+            rng, served, self._history_was_read = np.random.default_rng(seed), [place], False
+            if len(changes) > 1:
+                self._evidence.cache_clear()  # kept evidence may have its history at hand
+            try:
+                weights = self._weights(filter, partitions, lengths, change, rng, history, rows)
+                choices.weights.append((weights, served))
+            except FilterUnavailable as error:
+                choices.unavailable[change.baseline] = str(error)
+            # Changes from one baseline differ only in the history that they show.
+            if not self._history_was_read:
+                shared[change.baseline] = served
+        return choices
+
+    def choose_within(
+        self,
+        filter: Filter | Oracle,
+        partitions: Partitions,
+        share: float,
+        change: Change,
+        seed: int | Sequence[int] = 0,
+        history: Collection[str] | None = None,
+    ) -> Floats:
+        """Let a filter choose within a cost, as `select` does with `hours`.
+
+        Args:
+            filter: Any filter, or the oracle. `AllTasks` ignores the limit.
+            partitions: Of the log's tasks.
+            share: The limit, as a share of the baseline's time on all the train tasks.
+            change: The change that the choice is to judge.
+            seed: Of the filter's generator.
+            history: The earlier setups; by default, all.
+
+        Returns:
+            Weights shaped (partitions, train size); NaN where not even one task fits.
+
+        Raises:
+            FilterUnavailable: If the filter has no answer on any partition.
+        """
+        rng, costs = np.random.default_rng(seed), self._costs(change.baseline)
+        if np.isnan(costs := shares(costs[partitions.train])).all():
+            raise FilterUnavailable(
+                f"the runs of {change.baseline!r} have no recorded seconds; "
+                "add them, or give a length"
+            )
+        limit = share * (1 + 1e-9)  # shares that add up to the limit may exceed it by rounding
+        if isinstance(filter, Filter) and (
+            declares(filter, "select_within") or not self.array_code(filter, change)
+        ):
+            select, chosen = dispatch(filter, Filter.select_within), []
+            for train, holdout, own in zip(
+                partitions.train, partitions.holdout, costs, strict=True
+            ):
+                evidence = self.evidence(train, holdout, change, history)
+                selection = select(evidence, pd.Series(own, evidence.train.names), limit, rng)
+                chosen.append(_weight_rows([selection], evidence, train, [len(train)])[0])
+            return np.array(chosen)
+        return _lengthened(
+            lambda lengths: self._weights(filter, partitions, lengths, change, deepcopy(rng)),
+            costs * (not isinstance(filter, AllTasks)),
+            limit,
+        )
+
+    def _weights(
+        self,
+        filter: Filter | Oracle,
+        partitions: Partitions,
+        lengths: Sequence[int],
+        change: Change,
+        rng: np.random.Generator,
+        history: Collection[str] | None = None,
+        rows: Positions | None = None,
+    ) -> Floats:
+        reason = "one side lacks what it compares tasks by; fill the gaps, or choose another filter"
+        if isinstance(selector := self._selector(filter, change.baseline), str):
+            raise FilterUnavailable(selector)
+        if selector:
+            weights = selector(partitions, lengths, rng)
+        else:
+            assert isinstance(filter, Filter)  # the oracle always has array code
+            select = dispatch(filter, Filter.select_lengths)
+            weights = np.full((len(partitions), len(lengths), partitions.train.shape[1]), np.nan)
+            for row in range(len(partitions)) if rows is None else rows:
+                train = partitions.train[row]
+                evidence = self.evidence(train, partitions.holdout[row], change, history)
+                asked = [min(length, len(evidence.train.descriptors)) for length in lengths]
+                try:
+                    selections = select(evidence, asked, rng)
+                    weights[row] = _weight_rows(selections, evidence, train, lengths)
+                except FilterUnavailable as error:
+                    reason = str(error)
+        if np.isnan(weights[:, :, 0]).all():
+            raise FilterUnavailable(reason)
+        return weights
+
+    def _selector(self, filter: Filter | Oracle, baseline: str) -> Selector | str | None:
+        """The filter's array code, or why it is unavailable, or None if it declares none."""
+        key = (id(filter), "" if isinstance(filter, Oracle) else baseline)
+        if key not in self._selectors:
+            found: Selector | str | None
+            try:
+                if isinstance(filter, Oracle):
+                    found = filter.selector_from_log(self.log, self.scoring.quality)
+                else:
+                    found = dispatch(filter, Filter.selector)(self._view(baseline))
+            except FilterUnavailable as error:
+                found = str(error)
+            self._selectors[key] = filter, found  # keeping the filter keeps its id its own
+        return self._selectors[key][1]
+
+    def _split(
+        self, train: Sequence[int], holdout: Sequence[int], baseline: str, setups: frozenset[str]
+    ) -> Evidence:
+        def history() -> pd.DataFrame:
+            self._history_was_read = True
+            runs = self.log.runs
+            return runs[runs["setup"].isin(setups) & runs["task"].isin(seen.descriptors.index)]
+
+        view = self._view(baseline)
+        seen = view.at(np.unique(train))
+        return Evidence(seen, view.at(*np.unique_counts(holdout)), history, self.scoring)
+
+    def _compare(self, change: Change) -> tuple[pd.DataFrame, Floats]:
+        table = task_improvements(self.runs_of(change), change, self.scoring)
+        return table, table[["logit", "pairings"]].reindex(self.names).to_numpy(float)
+
+    def _seconds(self, baseline: str) -> Floats:
+        runs = self.runs_of([baseline])
+        if not has_run_times(runs):
+            return np.full(len(self.names), np.nan)
+        timed = runs["task"][runs["seconds"].notna()].unique()
+        return task_costs(runs, timed).reindex(self.names).to_numpy()
+
+
+def _weight_rows(
+    selections: Iterable[Selection], evidence: Evidence, train: Positions, lengths: Sequence[int]
+) -> Floats:
+    """(lengths, train size). In a resample, a chosen task's copies follow it, up to the length."""
+    columns: dict[int, list[int]] = {}
+    for column, task in enumerate(train.tolist()):
+        columns.setdefault(task, []).append(column)
+    copies = dict(zip(evidence.train.names, columns.values(), strict=True))
+    rows = np.zeros((len(lengths), len(train)))
+    for row, length, selection in zip(rows, lengths, selections, strict=True):
+        if not (isinstance(selection, Selection) and copies.keys() >= {*selection.tasks}):
+            check_selection(selection, evidence)
+        chosen = zip(selection.tasks, selection.weights, strict=True)
+        places = [(column, weight) for task, weight in chosen for column in copies[task]]
+        if len(selection.tasks) == min(length, len(copies)):
+            del places[length:]
+        total = sum(weight for _, weight in places)
+        scale = sum(selection.weights) / total if total > 0 else np.nan
+        for column, weight in places:
+            row[column] = weight * scale
+    return rows
+
+
+def _lengthened(weights_at: Callable[[range], Floats], costs: Floats, limit: float) -> Floats:
+    """Each partition's weights at the last length before one whose tasks cost too much."""
+    chosen, growing = np.full(costs.shape, np.nan), np.ones(len(costs), dtype=bool)
+    lengths = range(1, costs.shape[1] + 1)
+    for start in range(0, len(lengths), _LENGTHS_AT_ONCE):
+        for weights in weights_at(lengths[start : start + _LENGTHS_AT_ONCE]).swapaxes(0, 1):
+            growing &= np.vecdot(weights != 0, costs) <= limit
+            chosen[growing] = weights[growing]
+        if not growing.any():
+            break
+    if np.isnan(chosen).all():
+        raise FilterUnavailable("not even its first task is within the cost; raise cost_share")
+    return chosen

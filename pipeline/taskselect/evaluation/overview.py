@@ -1,0 +1,124 @@
+"""The few rows of a sweep that sum it up."""
+
+import numpy as np
+import pandas as pd
+
+from taskselect.errors import counted
+from taskselect.evaluation.partitions import TRAIN_SIZE
+from taskselect.evaluation.sweep import REFERENCE, Sweep
+from taskselect.method.improvement import clipped_logit, improvement_probability
+
+_FEW_TASKS = 10
+_FEW_PAIRINGS = 9  # three repeats, each against each
+
+
+def over_changes(table: pd.DataFrame) -> pd.DataFrame:
+    """Keep the rows that are means over the changes.
+
+    Args:
+        table: A sweep's losses or contrasts.
+
+    Returns:
+        Those rows, without the columns that name a change.
+    """
+    return table[table["baseline"].isna()].drop(columns=["baseline", "modified"])
+
+
+def levelled_losses(sweep: Sweep) -> pd.DataFrame:
+    """Place each filter by its difference from all tasks on its own partitions.
+
+    The plain mean of a filter that lacks some partitions also shows how hard its own were.
+
+    Args:
+        sweep: The sweep.
+
+    Returns:
+        Its losses, with `loss` and `excess_loss` comparable between filters.
+    """
+    losses = sweep.losses
+    cell = [losses[key] for key in ("partition", "holdout_size", "baseline", "modified")]
+    levelled = {}
+    for measure in ("loss", "excess_loss"):
+        all_tasks = (losses[measure] + losses["gain_over_all"]).where(losses["filter"] == REFERENCE)
+        level = all_tasks.groupby(cell, dropna=False).transform("mean")
+        levelled[measure] = (level - losses["gain_over_all"]).fillna(losses[measure])
+    return losses.assign(**levelled)
+
+
+def gains_over_random(sweep: Sweep) -> pd.DataFrame:
+    """Set each filter against `random`, as a mean over changes and lengths.
+
+    Args:
+        sweep: The sweep.
+
+    Returns:
+        Those rows of its contrasts.
+    """
+    if sweep.contrasts.empty:
+        return pd.DataFrame()
+    contrasts = over_changes(sweep.contrasts)
+    return contrasts[contrasts["against"] == REFERENCE].drop(columns="against")
+
+
+def improvement_by_change(sweep: Sweep) -> pd.DataFrame:
+    """Apply Algorithm 4 to all tasks.
+
+    Args:
+        sweep: The sweep.
+
+    Returns:
+        A row per change, with its probability and how many tasks lean each way.
+    """
+    if sweep.improvements.empty:
+        return pd.DataFrame()
+    table = sweep.improvements.assign(lean=np.sign(sweep.improvements["logit"]))
+    by_change = table.groupby(["baseline", "modified"], sort=False)
+    return by_change.agg(
+        tasks=("task", "size"),
+        better=("lean", lambda leans: (leans > 0).sum()),
+        worse=("lean", lambda leans: (leans < 0).sum()),
+        p_improve=("logit", improvement_probability),
+        fewest_pairings=("pairings", "min"),
+        most_pairings=("pairings", "max"),
+    ).reset_index()
+
+
+def cautions(sweep: Sweep) -> list[str]:
+    """Say what a reader must know before trusting the figures.
+
+    Args:
+        sweep: The sweep.
+
+    Returns:
+        A sentence for each thing.
+    """
+    lines = _about_repeats(improvement_by_change(sweep)) if len(sweep.improvements) else []
+    if not sweep.losses.empty and sweep.improvements["task"].nunique() < _FEW_TASKS:
+        lines.append(f"With fewer than {_FEW_TASKS} tasks, errors from resampling them are rough.")
+    if not sweep.losses.empty and sweep.design.sizes.train_size is None:
+        train_sizes = sweep.losses.groupby("partition", sort=False)["train_size"].first()
+        lines += [
+            f"The {kind} partitions have a train size of {size}, where the paper has {TRAIN_SIZE}."
+            for kind, size in train_sizes.items()
+            if size != TRAIN_SIZE
+        ]
+    return lines
+
+
+def _about_repeats(changes: pd.DataFrame) -> list[str]:
+    lines, unequal = [], changes[changes["fewest_pairings"] != changes["most_pairings"]]
+    if (most := changes["most_pairings"].max()) < _FEW_PAIRINGS:
+        lines.append(
+            f"There are few repeats: no task has more than {counted(most, 'pairing')} of"
+            " runs, so much of every loss is run noise, and no improvement probability can pass"
+            f" {improvement_probability(clipped_logit(1.0, most)):.2f}."
+        )
+    if len(unequal):
+        first = unequal.iloc[0]
+        which = f"From {first['baseline']} to {first['modified']}"
+        lines.append(
+            f"{which if len(unequal) == 1 else f'In {len(unequal)} changes'}, tasks have"
+            f" {unequal['fewest_pairings'].min()} to {unequal['most_pairings'].max()} pairings of"
+            " runs; a clear win weighs more on a task with more."
+        )
+    return lines

@@ -1,0 +1,156 @@
+"""A backtest's scenarios: which tasks play production, and which past changes are judged."""
+
+from dataclasses import dataclass
+from itertools import cycle, islice
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from taskselect.errors import InputError, unknown_name
+from taskselect.files import read_json
+from taskselect.logs import normal_name
+from taskselect.logs.log import Log
+from taskselect.method.improvement import Change
+
+NO_SHIFT = "none"
+MAX_SCENARIOS = 10_000
+_MAX_MEGABYTES = 100
+_FEWEST_TASKS = 4
+_CHANGES_EACH = 6
+_UNSHIFTED_SHARE = 0.4
+_LEAN = 1.5  # the log odds of playing production, per standard deviation of a descriptor's rank
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """One split of a log's tasks, with the changes to judge on it.
+
+    Attributes:
+        production: The tasks that play production. The others are the development tasks.
+        changes: Pairs of a baseline and a modified setup.
+        shift: A label. Any but "none" counts as shifted.
+        history: The earlier setups; by default, all. A change's modified setup is never shown.
+
+    Example:
+        >>> Scenario(("adult", "higgs"), (Change("v3", "v4"),)).shift
+        'none'
+    """
+
+    production: tuple[str, ...]
+    changes: tuple[Change, ...]
+    shift: str = NO_SHIFT
+    history: tuple[str, ...] | None = None
+
+
+def draw_scenarios(log: Log, count: int, rng: np.random.Generator) -> list[Scenario]:
+    """Let a quarter of the tasks play production: at random, or leaning on a descriptor or group.
+
+    Args:
+        log: The tasks and their runs.
+        count: The number of scenarios.
+        rng: The source of randomness.
+
+    Returns:
+        The scenarios, those without shift first.
+    """
+    if not 1 <= count <= MAX_SCENARIOS:
+        raise InputError(f"n_scenarios is {count}; give 1 to {MAX_SCENARIOS:,}")
+    changes, names = _well_covered_changes(log), np.array(log.task_names)
+    leans = _leans(log)
+    unshifted = round(_UNSHIFTED_SHARE * count) if leans else count
+    shifted = count - unshifted
+    # Where not every lean gets a turn, the first columns and groups must not take them all.
+    turns = rng.permutation(list(leans)).tolist() if len(leans) > shifted else leans
+    shifts = [NO_SHIFT] * unshifted + list(islice(cycle(turns), shifted))
+    scenarios = []
+    for shift in shifts:
+        keys = leans.get(shift, 0.0) + rng.gumbel(size=len(names))
+        production = names[np.sort(keys.argsort()[-(len(names) // 4) :])]
+        judged = rng.permuted(rng.permutation(changes)[:_CHANGES_EACH], axis=1)
+        drawn = tuple(Change(*pair) for pair in judged.tolist())
+        scenarios.append(Scenario(tuple(production.tolist()), drawn, shift))
+    return scenarios
+
+
+def _well_covered_changes(log: Log) -> np.ndarray:
+    """(changes, 2): the pairs of setups that share at least half as many tasks as any pair does."""
+    ran = (pd.crosstab(log.runs["setup"], log.runs["task"]) > 0).astype(float)
+    shared = np.triu(ran.to_numpy() @ ran.to_numpy().T, 1)
+    if shared.max(initial=0) < _FEWEST_TASKS:
+        raise InputError(
+            f"a backtest needs two setups that ran the same {_FEWEST_TASKS} or more tasks; "
+            "add earlier setups' runs to the log"
+        )
+    return ran.index.to_numpy(str)[np.argwhere(shared >= max(shared.max() / 2, _FEWEST_TASKS))]
+
+
+def _leans(log: Log) -> dict[str, np.ndarray]:
+    """By the name of a shift, each task's log odds of playing production."""
+    traits = {}
+    if "group" in log.tasks:
+        for group in sorted(log.tasks["group"].dropna().unique()):
+            traits[f"group {group}"] = log.tasks["group"] == group
+    for name, values in log.descriptors.items():
+        traits |= {f"high {name}": values, f"low {name}": -values}
+    ranks = {name: values.rank() for name, values in traits.items() if values.nunique() > 1}
+    return {
+        name: (_LEAN * (rank - rank.mean()) / rank.std()).fillna(0.0).to_numpy()
+        for name, rank in ranks.items()
+    }
+
+
+def read_scenarios(path: Path, log: Log) -> list[Scenario]:
+    """Read a user's scenarios.
+
+    Args:
+        path: A JSON list of objects with the fields of `Scenario`.
+        log: The log whose tasks and setups they name.
+
+    Returns:
+        The scenarios, with names as the log spells them.
+    """
+    if not path.is_file():
+        raise InputError(f"there is no scenarios file at {path}; check the path")
+    if path.stat().st_size > _MAX_MEGABYTES * 10**6:
+        raise InputError(f"{path} is over {_MAX_MEGABYTES} MB, the limit; give fewer scenarios")
+    try:
+        content = read_json(path)
+        scenarios = msgspec.convert(content, list[Scenario])
+    except ValueError as error:
+        raise InputError(
+            f"{path} is not a list of scenarios ({error}); "
+            "each needs production and changes, and may have shift and history"
+        ) from error
+    if not 1 <= len(scenarios) <= MAX_SCENARIOS:
+        raise InputError(f"{path} has {len(scenarios)} scenarios; give 1 to {MAX_SCENARIOS:,}")
+    checked = []
+    for number, (scenario, keys) in enumerate(zip(scenarios, content, strict=True), start=1):
+        try:
+            # A misspelt `history` would pass for none given, and show filters every setup.
+            if unknown := sorted(keys.keys() - Scenario.__annotations__.keys()):
+                raise unknown_name("key", unknown[0], Scenario.__annotations__)
+            checked.append(_checked(scenario, log))
+        except InputError as error:
+            raise InputError(f"in scenario {number} of {path}: {error}") from error
+    return checked
+
+
+def _checked(scenario: Scenario, log: Log) -> Scenario:
+    production = set(map(normal_name, scenario.production))
+    if unknown := sorted(production.difference(log.task_names)):
+        raise unknown_name("task", unknown[0], log.task_names)
+    if not 0 < len(production) < len(log.tasks):
+        raise InputError("production must name some of the log's tasks, and not all")
+    named = {*(scenario.history or ()), *(name for change in scenario.changes for name in change)}
+    spelt = {name: log.check_setup(name) for name in sorted(named)}
+    changes = tuple(Change(spelt[old], spelt[new]) for old, new in scenario.changes)
+    if not changes or any(old == new for old, new in changes):
+        raise InputError("changes must list pairs of two different setups")
+    return Scenario(
+        tuple(sorted(production)),
+        changes,
+        scenario.shift.strip().lower(),
+        scenario.history and tuple(spelt[name] for name in scenario.history),
+    )

@@ -1,0 +1,216 @@
+"""Algorithm 6: filters' losses on the same partitions, with errors and tests.
+
+Partitions share tasks, so the spread over them shrinks to nothing as more are drawn, while the
+doubt about other tasks does not. That doubt is the spread over bootstrap samples of the tasks.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr
+
+from taskselect.evaluation.engine import Choices, Engine, log_loss, mean_over
+from taskselect.method.arrays import Floats, Positions, mean_of_known
+from taskselect.method.evidence import Partitions
+from taskselect.method.filters import Filter, Oracle
+from taskselect.method.improvement import Change, weighted_logits
+
+_NO_DIFFERENCE = 1e-12  # rounding error, as when two filters take every task
+# With fewer, the spread between resamples could not be told from their own noise.
+_FEWEST_RESAMPLES, _FEWEST_PER_RESAMPLE = 20, 4
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Means over partitions, with their errors. All arrays have one shape.
+
+    Attributes:
+        count: The partitions behind each mean.
+        mean: The mean.
+        partition_error: Its standard error, if partitions were independent.
+        error: Its standard error, counting the choice of tasks too.
+        degrees_of_freedom: Of `error`.
+        error_ceiling: `error` with the resamples' own noise left in.
+        resamples: The bootstrap samples behind each error.
+    """
+
+    count: Floats
+    mean: Floats
+    partition_error: Floats
+    error: Floats
+    degrees_of_freedom: Floats
+    error_ceiling: Floats
+    resamples: Floats
+
+    @property
+    def p_paired(self) -> Floats:
+        """Of a two-sided t-test over partitions. Given enough, it finds anything significant."""
+        return _t_test(self.mean, self.partition_error, self.count - 1)
+
+    @property
+    def p_resampled(self) -> Floats:
+        """Of a two-sided t-test that counts the choice of tasks.
+
+        Among hundreds of tasks the error is tiny but ill known, and its ceiling then says more.
+        """
+        return np.minimum(
+            _t_test(self.mean, self.error, self.degrees_of_freedom),
+            _t_test(self.mean, self.error_ceiling, self.resamples - 1),
+        )
+
+
+def summarise(values: Floats, count: int, resamples: int) -> Summary:
+    """Average over partitions.
+
+    Args:
+        values: Shaped (partitions, ...), NaN where unknown: first the real partitions, and then
+            each resample's in a row.
+        count: The number of real partitions.
+        resamples: The number of bootstrap samples of the tasks.
+
+    Returns:
+        The means over the real partitions, with errors.
+    """
+    resampled = values[count:].reshape(resamples, -1, *values.shape[1:]).swapaxes(0, 1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        known, mean, variance = _moments(values[:count])
+        noise = variance / known
+        known_within, means, variances = _moments(resampled)
+        usable, _, spread = _moments(means)
+        # Each resample has few partitions, whose noise is in `spread` too.
+        total = noise + np.maximum(spread - _moments(variances / known_within)[1], 0.0)
+        freedom = (usable - 1) * np.clip((total / spread) ** 2, 0.0, 1.0)  # Satterthwaite's
+    errors = np.sqrt(noise), np.sqrt(total)
+    return Summary(known, mean, *errors, np.maximum(freedom, 1.0), np.sqrt(noise + spread), usable)
+
+
+class Comparison:
+    """Filters' losses on the same partitions, of a log's tasks and of resamples of them.
+
+    Arrays are shaped (partitions, lengths, changes). Subtract them first, and then `summarise`.
+
+    Args:
+        engine: Of the log.
+        changes: The changes to judge.
+        real: Partitions of the log's tasks.
+        resampled: Partitions of bootstrap samples of them, each sample's in a row.
+        resamples: The number of those samples.
+        lengths: How many tasks the filters choose.
+        seed: Of each filter's generator.
+
+    Attributes:
+        truth: The holdout tasks' mean logit.
+        floor: The loss of a perfect filter.
+        choices: By name, what each filter that was added chose.
+        losses: By name, the losses of those that had an answer.
+    """
+
+    def __init__(
+        self,
+        engine: Engine,
+        changes: Sequence[Change],
+        real: Partitions,
+        resampled: Partitions,
+        resamples: int,
+        lengths: Sequence[int],
+        seed: int,
+    ) -> None:
+        self.engine, self.changes, self.lengths = engine, changes, lengths
+        self.count, self._resamples, self._seed = len(real), resamples, seed
+        self.partitions = Partitions(
+            np.vstack([real.train, resampled.train]), np.vstack([real.holdout, resampled.holdout])
+        )
+        self.logits = engine.logits(changes)
+        self.truth = mean_over(self.logits, self.partitions.holdout)
+        self.floor = log_loss(self.truth, self.truth)
+        self.choices: dict[str, Choices] = {}
+        self.losses: dict[str, Floats] = {}
+
+    def add(self, name: str, filter: Filter | Oracle, calls: tuple[int, int] | None = None) -> None:
+        """Let a filter choose, and score it.
+
+        Args:
+            name: Its key in `choices` and `losses`.
+            filter: Any filter, or the oracle.
+            calls: On about how many real and resampled partitions a filter without array code is
+                called; by default, on all.
+        """
+        rows = self._rows(*calls) if calls else None
+        self.choices[name] = choices = self.engine.choose(
+            filter, self.partitions, self.lengths, self.changes, self._seed, rows=rows
+        )
+        if choices.weights:
+            self.losses[name] = log_loss(choices.estimates(self.logits), self.truth)
+
+    def summarise(self, values: Floats) -> Summary:
+        """Average over the partitions.
+
+        Args:
+            values: Shaped (partitions, ...), such as a difference of two losses.
+
+        Returns:
+            The means, with errors.
+        """
+        return summarise(values, self.count, self._resamples)
+
+    def permuted_losses(self, name: str, count: int, orders: Positions) -> Floats:
+        """Score a filter as if other tasks had its similarities.
+
+        Moving the logits among the tasks comes to the same, and needs no new selection.
+
+        Args:
+            name: The filter.
+            count: How many of the real partitions to use.
+            orders: Permutations of the tasks, one in each row.
+
+        Returns:
+            The mean loss over lengths, shaped (partitions, 1 + orders, changes), the real first.
+        """
+        choices = self.choices[name].first(min(count, self.count))
+        reordered = self.logits[np.vstack([np.arange(len(self.logits)), orders])]
+        losses = np.full((len(choices.partitions), *reordered.shape[::2]), np.nan)
+        for weights, changes in choices.weights:
+            for change in changes:
+                columns = np.ascontiguousarray(reordered[..., change].T)
+                filtered = weighted_logits(weights, columns[choices.partitions.train])
+                by_length = log_loss(filtered, mean_over(columns, choices.partitions.holdout))
+                losses[..., change] = mean_of_known(by_length, axis=1)
+        return losses
+
+    def _rows(self, real: int, resampled: int) -> Positions:
+        grid = np.arange(self.count, len(self.partitions)).reshape(self._resamples, -1)
+        each = max(resampled // self._resamples, _FEWEST_PER_RESAMPLE)
+        used = grid[: max(resampled // each, _FEWEST_RESAMPLES), :each]
+        return np.append(np.arange(min(real, self.count)), used)
+
+
+def permutation_p_value(gains: Floats) -> Floats:
+    """Test whether a gain is larger than permutations make it.
+
+    Args:
+        gains: Shaped (1 + permutations, ...), the real one first.
+
+    Returns:
+        One-sided p-values.
+    """
+    as_large = (gains >= gains[0] - _NO_DIFFERENCE).sum(axis=0)
+    return np.where(np.isnan(gains[0]), np.nan, as_large / len(gains))
+
+
+def _t_test(mean: Floats, error: Floats, degrees_of_freedom: Floats) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = np.where(np.abs(mean) < _NO_DIFFERENCE, 0.0, np.abs(mean) / error)
+    return 2 * stdtr(degrees_of_freedom, -statistic)
+
+
+def _moments(values: Floats) -> tuple[Floats, Floats, Floats]:
+    """The count, mean and sample variance of what is not NaN, along the first axis."""
+    total = values.sum(axis=0)
+    count = np.full(total.shape, float(len(values)))
+    if np.isnan(total).any():
+        unknown = np.isnan(values)
+        values = np.where(unknown, 0.0, values)
+        total, count = values.sum(axis=0), count - unknown.sum(axis=0)
+    squares = np.einsum("i...,i...->...", values, values) - total**2 / count
+    return count, total / count, np.where(count > 1, np.maximum(squares, 0.0) / (count - 1), np.nan)

@@ -1,0 +1,288 @@
+"""The paper's experiment: every filter's loss on many partitions of a log's tasks."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from taskselect.errors import InputError, list_names, require_at_least
+from taskselect.evaluation.engine import Engine, log_loss, mean_over
+from taskselect.evaluation.partitions import KINDS, Layout, Sizes, lay_out
+from taskselect.evaluation.significance import Comparison, permutation_p_value
+from taskselect.logs.log import Log
+from taskselect.method.arrays import Floats, mean_of_known
+from taskselect.method.filters import Filter, Oracle, RandomTasks, SimilarityFilter
+from taskselect.method.improvement import Change, Scoring
+
+Filters = Mapping[str, Filter | Oracle]
+Progress = Callable[[list[Any]], Iterable[Any]]
+_Columns = dict[str, Any]
+
+REFERENCE = "random"
+MOST_PARTITIONS = 20_000
+_RESAMPLES_FOR_BANDS, _RESAMPLES_FOR_TESTS, _PARTITIONS_PER_RESAMPLE = 30, 100, 40
+_PERMUTATIONS, _PARTITIONS_PER_PERMUTATION = 199, 200
+# A filter without array code is called on this many partitions, shared among the holdout sizes:
+# resampled ones at the tested sizes, and each of real and resampled ones at the others.
+_CALLS_FOR_TESTS, _CALLS_FOR_BANDS = 4000, 3000
+
+
+@dataclass(frozen=True)
+class SweepDesign:
+    """What a sweep is asked to do.
+
+    Attributes:
+        changes: The changes to judge.
+        sizes: The kinds and sizes of partition, and the filters' lengths.
+        n_partitions: How many to draw of each kind and holdout size.
+        scoring: How runs are compared.
+        trials_setup: A setup whose trials stand in for the baseline's own.
+        seed: Of the partitions and the filters.
+
+    Example:
+        >>> SweepDesign([Change("main", "pr-128")], Sizes(lengths=[1, 3])).n_partitions
+        1000
+    """
+
+    changes: Sequence[Change]
+    sizes: Sizes = field(default_factory=Sizes)
+    n_partitions: int = 1000
+    scoring: Scoring = field(default_factory=Scoring)
+    trials_setup: str | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_at_least("seed", self.seed, 0)
+        if not 1 <= self.n_partitions <= MOST_PARTITIONS:
+            raise InputError(f"n_partitions is {self.n_partitions}; give 1 to {MOST_PARTITIONS:,}")
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A sweep's tidy tables. Rows that name no change are means over the changes.
+
+    Attributes:
+        design: What was asked.
+        improvements: A row per change and task.
+        losses: A row per kind of partition, holdout size, filter, length and change.
+        contrasts: A row per pair of filters and change, at the smallest and largest holdout size.
+        left_out: What the log cannot support, and why.
+        fewer_partitions: The `max_partitions` of each filter that was held to it.
+    """
+
+    design: SweepDesign
+    improvements: pd.DataFrame
+    losses: pd.DataFrame
+    contrasts: pd.DataFrame
+    left_out: dict[str, str]
+    fewer_partitions: dict[str, int]
+
+
+def run_sweep(log: Log, filters: Filters, design: SweepDesign, progress: Progress = iter) -> Sweep:
+    """Score filters on many partitions, with errors and tests.
+
+    Args:
+        log: The tasks and their runs.
+        filters: By name. `random` is added as the reference.
+        design: The changes and partitions.
+        progress: Wraps the list of holdout sizes, as `tqdm` does.
+
+    Returns:
+        The tables.
+
+    Example:
+        >>> from taskselect import read_log
+        >>> sizes = Sizes(["random"], holdout_sizes=[5], lengths=[3])
+        >>> design = SweepDesign([Change("main", "pr-128")], sizes, n_partitions=20)
+        >>> run_sweep(read_log("log"), {}, design).losses["partitions"].tolist()
+        [20, 20]
+    """
+    engine, changes, layouts, left_out = prepare(log, design)
+    if not changes:
+        return Sweep(design, pd.DataFrame(), pd.DataFrame(), pd.DataFrame(), left_out, {})
+    filters = {**filters, REFERENCE: filters.get(REFERENCE, RandomTasks())}
+    fewer = {
+        name: limit
+        for name, one in filters.items()
+        if (limit := getattr(one, "max_partitions", None)) and limit < design.n_partitions
+        if name != REFERENCE and not engine.array_code(one, changes[0])
+    }
+    losses, contrasts, unavailable = [], [], {}
+    for layout, size in progress([(one, size) for one in layouts for size in one.holdout_sizes]):
+        comparison, rng = _compare(engine, changes, layout, size, design)
+        tested = size in _tested_sizes(layout)
+        for name, one in filters.items():
+            if tested or name not in fewer:
+                comparison.add(name, one, _calls(one, design.n_partitions, layouts, tested))
+                for baseline, why in comparison.choices[name].unavailable.items():
+                    unavailable[name, baseline] = why
+        keys = {"partition": layout.kind, "train_size": layout.train_size, "holdout_size": size}
+        losses += [keys | columns for columns in _losses(comparison)]
+        if tested:
+            permuted = _permutation_tests(comparison, filters, layout, rng)
+            contrasts += [keys | columns for columns in _contrasts(comparison, permuted)]
+    tables = _table(losses), _table(contrasts)
+    for (name, baseline), why in unavailable.items():
+        answered = tables[0].query("filter == @name")["baseline"].unique()
+        if baseline not in answered:
+            which = f" for changes from {baseline}" if len(answered) else ""
+            left_out[f"the filter {name}{which}"] = why
+    by_change = {change: engine.improvements(change) for change in changes}
+    improvements = pd.concat(by_change, names=[*Change._fields, "task"]).reset_index()
+    return Sweep(design, improvements, *tables, left_out, fewer)
+
+
+def prepare(
+    log: Log, design: SweepDesign
+) -> tuple[Engine, list[Change], list[Layout], dict[str, str]]:
+    """Find what a log can supply of a design.
+
+    Args:
+        log: The tasks and their runs.
+        design: What was asked.
+
+    Returns:
+        The engine, the changes that can be judged, the layouts, and what is left out and why. The
+        engine lacks the tasks with no pairing in any change: to choose one is to choose nothing.
+    """
+    layouts, no_layout = lay_out(log.tasks, design.sizes)
+    engine, changes, left_out = Engine(log, design.scoring, design.trials_setup), [], {}
+    with_any = np.isfinite(engine.logits(design.changes)).any(axis=1).sum()
+    for change in design.changes:
+        words = f"the change from {change.baseline} to {change.modified}"
+        paired = engine.improvements(change).index
+        if engine.leaks(change):
+            left_out[words] = (
+                "its modified trials would show the filters what production hides;"
+                " give another trials_setup"
+            )
+        elif paired.empty or 2 * len(paired) < with_any:
+            left_out[words] = f"only {len(paired)} of {len(log.tasks)} tasks have runs of both"
+        else:
+            changes.append(change)
+            if unpaired := engine.names.difference(paired).tolist():
+                left_out[f"{list_names(unpaired)} in {words}"] = "no pairing of runs"
+    if not design.changes:
+        left_out["the sweep"] = "there is no change to judge; give changes=[[old,new]]"
+    kept = engine.names[np.isfinite(engine.logits(changes)).any(axis=1)]
+    if changes and len(kept) < len(log.tasks):
+        tasks, runs, trials = (
+            one[one["task"].isin(kept)] for one in (log.tasks, log.runs, log.trials)
+        )
+        engine = Engine(Log(tasks, runs, trials, log.info), design.scoring, design.trials_setup)
+        try:
+            layouts, no_layout = lay_out(tasks, design.sizes)
+        except InputError as error:  # a batch that was cut short still gets its report
+            layouts, no_layout = [], {"the partitions": f"of the tasks with runs, {error}"}
+    return engine, changes, layouts, no_layout | left_out
+
+
+def _tested_sizes(layout: Layout) -> set[int]:
+    return {layout.holdout_sizes[0], layout.holdout_sizes[-1]}
+
+
+def _calls(
+    filter: Filter | Oracle, count: int, layouts: list[Layout], tested: bool
+) -> tuple[int, int]:
+    """The real and resampled partitions of one holdout size for a filter without array code."""
+    most = getattr(filter, "max_partitions", None)
+    real, resampled = (most, 4 * most) if most else (count, 10 * count)
+    with_tests = sum(len(_tested_sizes(layout)) for layout in layouts)
+    if tested:
+        return real, min(resampled, _CALLS_FOR_TESTS // with_tests)
+    share = _CALLS_FOR_BANDS // (sum(len(layout.holdout_sizes) for layout in layouts) - with_tests)
+    return min(real, share), min(resampled, share)
+
+
+def _compare(
+    engine: Engine, changes: list[Change], layout: Layout, holdout_size: int, design: SweepDesign
+) -> tuple[Comparison, np.random.Generator]:
+    """The partitions of one holdout size, and a generator for permutations."""
+    # One seed for every holdout size: nested partitions make the sizes comparable.
+    rng = np.random.default_rng([design.seed, KINDS.index(layout.kind)])
+    real_rng, resample_rng, permutation_rng, filter_rng = rng.spawn(4)
+    tested, sizes = holdout_size in _tested_sizes(layout), (layout.train_size, holdout_size)
+    resamples = _RESAMPLES_FOR_TESTS if tested else _RESAMPLES_FOR_BANDS
+    real = layout.draw(design.n_partitions, sizes, real_rng)
+    resampled = layout.draw_resampled(resamples, _PARTITIONS_PER_RESAMPLE, sizes, resample_rng)
+    seed = int(filter_rng.integers(2**63))
+    comparison = Comparison(engine, changes, real, resampled, resamples, layout.lengths, seed)
+    return comparison, permutation_rng
+
+
+def _losses(comparison: Comparison) -> Iterator[_Columns]:
+    """Per filter, (lengths, changes + 1) arrays: Algorithm 3, its gains, and the cost."""
+    all_tasks = mean_over(comparison.logits, comparison.partitions.train)
+    all_tasks = log_loss(all_tasks, comparison.truth)
+    costs, lengths = comparison.engine.costs(comparison.changes), np.array(comparison.lengths)
+    for name, losses in comparison.losses.items():
+        measures = {
+            "loss": losses,
+            "excess_loss": losses - comparison.floor,
+            "gain": comparison.losses[REFERENCE] - losses,
+            "gain_over_all": all_tasks - losses,
+        }
+        columns = {"filter": name, "length": lengths[:, np.newaxis], **_labels(comparison)}
+        for measure, values in measures.items():
+            summary = comparison.summarise(_with_mean(values))
+            columns.setdefault("partitions", summary.count)
+            columns |= {measure: summary.mean, f"{measure}_error": summary.error}
+        if np.isnan(costs).all():
+            yield columns | {"cost_share": np.nan}
+        else:
+            shares = comparison.choices[name].first(comparison.count).cost_shares(costs)
+            yield columns | {"cost_share": _with_mean(mean_of_known(shares, axis=0))}
+
+
+def _contrasts(comparison: Comparison, permuted: dict[str, Floats]) -> Iterator[_Columns]:
+    """Per pair of filters, (changes + 1) arrays: Algorithm 6 on the mean loss over lengths."""
+    losses = comparison.losses
+    for other, name in combinations(sorted(losses, key=lambda name: name != REFERENCE), 2):
+        gain = comparison.summarise(_with_mean(mean_of_known(losses[other] - losses[name], 1)))
+        yield {
+            "filter": name,
+            "against": other,
+            **_labels(comparison),
+            "partitions": gain.count,
+            "gain": gain.mean,
+            "gain_error": gain.error,
+            "p_paired": gain.p_paired,
+            "p_resampled": gain.p_resampled,
+            "p_permuted": permuted.get(name, np.nan) if other == REFERENCE else np.nan,
+        }
+
+
+def _permutation_tests(
+    comparison: Comparison, filters: Filters, layout: Layout, rng: np.random.Generator
+) -> dict[str, Floats]:
+    """By similarity filter, the p-value of its gain over the reference."""
+    orders, p_values = layout.permutations(_PERMUTATIONS, rng), {}
+    reference = comparison.permuted_losses(REFERENCE, _PARTITIONS_PER_PERMUTATION, orders)
+    for name in comparison.losses:
+        if isinstance(filters[name], SimilarityFilter | Oracle):
+            own = comparison.permuted_losses(name, _PARTITIONS_PER_PERMUTATION, orders)
+            p_values[name] = permutation_p_value(_with_mean(mean_of_known(reference - own, 0)))
+    return p_values
+
+
+def _labels(comparison: Comparison) -> _Columns:
+    names = np.array([*comparison.changes, (None, None)], dtype=object)
+    return {"baseline": names[:, 0], "modified": names[:, 1]}
+
+
+def _with_mean(by_change: Floats) -> Floats:
+    """The last axis, followed by its mean. Subtract before this: filters may lack some changes."""
+    return np.concatenate([by_change, mean_of_known(by_change, -1)[..., np.newaxis]], axis=-1)
+
+
+def _table(parts: list[_Columns]) -> pd.DataFrame:
+    """Each part's labels and arrays are broadcast to one flat column each."""
+    if not parts:
+        return pd.DataFrame()
+    flat = [[column.ravel() for column in np.broadcast_arrays(*part.values())] for part in parts]
+    table = pd.DataFrame(dict(zip(parts[0], map(np.concat, zip(*flat, strict=True)), strict=True)))
+    table = table.astype({"partitions": int, "baseline": "str", "modified": "str"})
+    return table[table["partitions"] > 0].reset_index(drop=True)
