@@ -1,4 +1,5 @@
 import socket
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +17,7 @@ from tests.batch.fakes import read_journal
 from tests.batch.studies import fake_setup, is_alive, timeless, wait_until
 
 
+@pytest.mark.slow
 def test_a_batch_outlives_its_workers_and_sends_each_a_task_once(
     make_batch, run, tmp_path, monkeypatch
 ):
@@ -45,6 +47,7 @@ def test_a_batch_outlives_its_workers_and_sends_each_a_task_once(
     assert timeless(make_batch().log)[1:] == timeless(make_batch(out="local").log)[1:]
 
 
+@pytest.mark.slow
 def test_the_default_cluster_listens_on_loopback_alone_and_records_a_crash(make_batch, run):
     listening = set()
 
@@ -69,6 +72,29 @@ def test_no_scheduler_is_one_line(make_batch, run, monkeypatch):
             run(make_batch(), DaskExecutor(1, address))
 
 
+@pytest.mark.slow
+def test_an_adaptive_cluster_grows_for_the_batch_and_shrinks_after_it(make_batch, run):
+    sizes = set()
+
+    class Watched(DaskExecutor):
+        def submit(self, request):
+            sizes.add(self.workers)
+            super().submit(request)
+
+    with _local_cluster(0) as cluster:
+        cluster.adapt(minimum=0, maximum=2, interval="100ms", target_duration="100ms")
+        batch = make_batch(fake_setup("fine", fault="naps"))
+        result = run(batch, Watched(1, cluster.scheduler_address), deadline=time.time() + 120)
+        assert (result.summary.done, max(sizes)) == (8, 2)
+        wait_until(lambda: not cluster.workers, 60)
+
+
+def test_a_cluster_that_never_gets_a_worker_is_an_error(make_batch, run):
+    with _local_cluster(0) as cluster, pytest.raises(InputError, match="had no worker"):
+        run(make_batch(), DaskExecutor(1, cluster.scheduler_address), deadline=time.time())
+
+
+@pytest.mark.slow
 def test_a_worker_that_can_store_nothing_costs_no_run(make_batch, run):
     with _local_cluster(2) as cluster:
         Path(cluster.workers[0].local_directory, "taskselect").write_text("not a folder")

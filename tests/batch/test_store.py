@@ -2,6 +2,7 @@ import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -78,7 +79,25 @@ def test_a_reader_sees_whole_runs_while_many_end_together(tmp_path):
     assert len(stored_runs(path)) == 16
 
 
-def test_a_reader_that_keeps_the_store_open_does_not_hold_up_a_batch(make_batch, run):
+def mount(monkeypatch, **types):
+    mounts = [SimpleNamespace(mountpoint=str(at), fstype=kind) for kind, at in types.items()]
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: mounts)
+
+
+@pytest.mark.parametrize("kind", ["nfs4", "lustre", "fuse.sshfs"])
+def test_a_store_leaves_wal_mode_on_a_network_file_system(tmp_path, monkeypatch, kind):
+    path = tmp_path / "store.sqlite"
+    for repeat, (folder, mode) in enumerate([(tmp_path / "other", "wal"), (tmp_path, "delete")]):
+        mount(monkeypatch, ext4="/", **{kind: folder})
+        with open_store(path, write=True) as store:
+            store.add(f"key{repeat}", Slot("a", "baseline", repeat), BIG)
+            assert execute(path, "PRAGMA journal_mode") == [(mode,)]
+            assert len(stored_runs(path)) == repeat + 1
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_reader_that_keeps_the_store_open_does_not_hold_up_a_batch(make_batch, run, monkeypatch):
+    mount(monkeypatch, ext4="/")
     run(make_batch(repeats=1))
     with closing(sqlite3.connect(make_batch().store)) as reader:
         reader.execute("BEGIN")
@@ -104,7 +123,8 @@ def test_a_full_disk_loses_only_the_run_in_flight(make_batch, run, undisturbed, 
     assert timeless(batch.log) == undisturbed
 
 
-def test_a_deleted_stores_leftovers_do_not_enter_the_next(tmp_path):
+def test_a_deleted_stores_leftovers_do_not_enter_the_next(tmp_path, monkeypatch):
+    mount(monkeypatch, ext4="/")
     path, wal = tmp_path / "store.sqlite", tmp_path / "store.sqlite-wal"
     with open_store(path, write=True) as store:
         store.add("key", Slot("a", "baseline", 0), BIG)

@@ -114,6 +114,8 @@ def run_batch(
                 writer.write(writer.state())
                 raise
             writer.write(state := writer.state())
+    if stopped and not runs.ran and not settings.executor.workers:
+        raise InputError("the cluster had no worker at stop_after, and no run was done; start some")
     return BatchResult(
         summary=summarise(state, settings.executor.workers),
         ran=runs.ran,
@@ -191,7 +193,7 @@ class _StudyRuns:
         self._workers: int | None = None
         self._repeat: int | None = None
 
-    def has_next(self, in_flight: Collection[Slot]) -> bool:
+    def waiting(self, in_flight: Collection[Slot]) -> int:
         batch, workers = self._batch, self._settings.executor.workers
         if workers != self._workers:  # for `status`
             study = StoredStudy(batch.grid, workers, sorted(batch.overrides))
@@ -202,7 +204,7 @@ class _StudyRuns:
         self._workers, self._repeat = workers, repeat
         if in_flight or not workers:
             self._progress.show(workers, self._schedule.given_up)
-        return self._schedule.has_next
+        return self._schedule.queued
 
     def take(self) -> SystemRun | None:
         run = self._schedule.take()

@@ -24,6 +24,7 @@ from taskselect.files import replacing
 
 _CONNECT_SECONDS = 15
 _LISTING_SECONDS = 0.5
+_MOST_PLACEHOLDERS = 1000
 _LOST = RunResult(RunStatus.CRASHED, error="its Dask worker was lost")
 
 
@@ -54,6 +55,7 @@ class DaskExecutor(Executor):
         self._placed: dict[futures.Future[RunResult], _Placement] = {}
         self._deliveries: dict[tuple[str, str], futures.Future[None]] = {}  # by worker and task
         self._failed_on: defaultdict[str, set[str]] = defaultdict(set)  # by run key
+        self._placeholders: list[Any] = []
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -75,6 +77,21 @@ class DaskExecutor(Executor):
     def has_room(self) -> bool:
         """Return whether a worker has an idle thread."""
         return not self._held and bool(self._free_workers())
+
+    def expect(self, runs: int) -> None:
+        """Keep a task that can never start on the scheduler for each waiting run.
+
+        An adaptive cluster sizes itself by the tasks that wait, and by how long those with the
+        same prefix have taken.
+
+        Args:
+            runs: How many wait for room.
+        """
+        wanted = min(runs + len(self._held), _MOST_PLACEHOLDERS)
+        del self._placeholders[wanted:]
+        if keys := [_new_key() for _ in range(wanted - len(self._placeholders))]:
+            never = {"taskselect-placeholder": 1}  # a resource that no worker has
+            self._placeholders += self._client.map(int, [0] * len(keys), key=keys, resources=never)
 
     def submit(self, request: RunRequest) -> None:
         """Send a run to a worker, with its task if that worker lacks it; see `Executor`."""
@@ -139,8 +156,7 @@ class DaskExecutor(Executor):
             await asyncio.shield(asyncio.wrap_future(delivery))
             # Wrapped, or Dask would search the run's fields for tasks of its own.
             call = _Call(self._batch, placement.run)
-            key = f"taskselect-{uuid.uuid4().hex}"
-            future = self._client.submit(call, key=key, workers=[placement.worker])
+            future = self._client.submit(call, key=_new_key(), workers=[placement.worker])
             try:
                 return await future or _LOST
             finally:
@@ -168,11 +184,16 @@ class DaskExecutor(Executor):
             ) from error
 
     def _stop(self) -> None:
+        self._placeholders.clear()
         for future in self._placed:
             future.cancel()
         if self._client.status == "running":
             with suppress(InputError):  # a worker that misses this lets go when it has idled
                 self._ask(self._client.run, _dismiss, self._batch)
+
+
+def _new_key() -> str:
+    return f"taskselect-{uuid.uuid4().hex}"
 
 
 def _local_cluster(workers: int) -> LocalCluster:

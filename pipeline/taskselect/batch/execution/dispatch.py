@@ -19,14 +19,14 @@ _PAUSE_SECONDS = 1.0
 class RunSource(Protocol):
     """What gives `dispatch` its runs, and keeps their results."""
 
-    def has_next(self, in_flight: Collection[Slot]) -> bool:
+    def waiting(self, in_flight: Collection[Slot]) -> int:
         """Look ahead. It is called at least five times a second.
 
         Args:
             in_flight: The runs that have been taken and have not ended.
 
         Returns:
-            Whether `take` may have a run now.
+            At most how many runs `take` has now.
         """
 
     def take(self) -> RunRequest | None:
@@ -52,7 +52,7 @@ def dispatch(source: RunSource, executor: Executor, must_stop: Callable[[], bool
     Returns:
         Whether it ended early.
     """
-    if not source.has_next(()):
+    if not source.waiting(()):
         return False
     with executor.running():
         if not executor.workers:
@@ -61,12 +61,13 @@ def dispatch(source: RunSource, executor: Executor, must_stop: Callable[[], bool
         while not must_stop():
             while executor.has_room() and (request := source.take()):
                 tries.start(request)
-            if not source.has_next(tries.in_flight) and not tries.in_flight:
+            executor.expect(waiting := source.waiting(tries.in_flight))
+            if not waiting and not tries.in_flight:
                 return False
             tries.collect(_POLL_SECONDS)
         while tries.collect(0):
             pass
-        return bool(tries.in_flight) or source.has_next(())
+        return bool(tries.in_flight or source.waiting(()))
 
 
 class _Tries:

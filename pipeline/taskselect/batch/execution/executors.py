@@ -31,8 +31,8 @@ _EXIT_SECONDS = 5.0
 class Executor(ABC):
     """A place that does runs, used from one thread.
 
-    Inside `running`, `dispatch` calls `submit` while `has_room`, and then `collect`. Every request
-    comes back once, even if its worker dies.
+    Inside `running`, `dispatch` calls `submit` while `has_room`, then `expect`, and then `collect`.
+    Every request comes back once, even if its worker dies.
 
     Attributes:
         workers: How many runs can be done at once, as far as is known now.
@@ -47,6 +47,13 @@ class Executor(ABC):
     @abstractmethod
     def has_room(self) -> bool:
         """Return whether a run submitted now would start at once."""
+
+    def expect(self, runs: int) -> None:  # noqa: B027
+        """Hear of the work to come, for a cluster that grows on demand.
+
+        Args:
+            runs: How many wait for room.
+        """
 
     @abstractmethod
     def submit(self, request: RunRequest) -> None:

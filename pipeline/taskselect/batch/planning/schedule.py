@@ -32,9 +32,9 @@ class Schedule:
         }
 
     @property
-    def has_next(self) -> bool:
-        """Whether any run is queued that does not wait for a donor."""
-        return bool(self._ready)
+    def queued(self) -> int:
+        """How many runs are queued and not known to wait for a donor."""
+        return len(self._ready)
 
     def take(self) -> ResolvedRun | None:
         """Take a run off the queue.

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import psutil
 from filelock import FileLock, Timeout
 
 from taskselect.automl import Trial
@@ -18,6 +19,7 @@ from taskselect.files import replacing
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"tsel")
+_LOCAL_FILE_SYSTEMS = {"apfs", "btrfs", "ext3", "ext4", "f2fs", "overlay", "tmpfs", "xfs", "zfs"}
 _BUSY_SECONDS = 60
 _PAUSES = (1.0, 4.0)  # before the second and third try of a write
 _PROBE_SECONDS = 0.2  # longer than `is_running` holds the lock
@@ -246,12 +248,23 @@ def _connect(path: Path) -> sqlite3.Connection:
     if not path.exists():
         with replacing(path) as scratch, closing(sqlite3.connect(scratch)) as connection:
             connection.executescript(f"PRAGMA journal_mode = OFF; {_SCHEMA}")
-            for suffix in ("-wal", "-shm"):  # a deleted store's would be replayed into this one
+            for suffix in (
+                "-wal",
+                "-shm",
+                "-journal",
+            ):  # a deleted store's would be replayed into this one
                 Path(f"{path}{suffix}").unlink(missing_ok=True)
     _check(path, every_page=True)
     connection = sqlite3.connect(path, timeout=_BUSY_SECONDS)
-    connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
+    # WAL lets a batch write while others read, but needs memory that all of them share.
+    mode = "WAL" if _file_system(path) in _LOCAL_FILE_SYSTEMS else "DELETE"
+    connection.executescript(f"PRAGMA journal_mode = {mode}; PRAGMA foreign_keys = ON")
     return connection
+
+
+def _file_system(path: Path) -> str | None:
+    types = {Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)}
+    return next((types[folder] for folder in path.resolve().parents if folder in types), None)
 
 
 def _copy_to_memory(path: Path) -> sqlite3.Connection:
