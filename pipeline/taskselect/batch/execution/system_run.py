@@ -70,9 +70,8 @@ class SystemRun(RunRequest):
         try:
             system, split = pickle.loads(self.system), read_split(self.task_file)
             self.cache.mkdir(parents=True, exist_ok=True)
-            problem = Problem(
-                split.train, split.validation, split.test.features, self.cache, self.warm_start
-            )
+            parts = split.train, split.validation, split.test.features
+            problem = Problem(*parts, self.cache, self.warm_start, split.objective)
             enter(phase := Phase.PREPARE)
             system.prepare(problem)
             enter(phase := Phase.SEARCH)
@@ -81,7 +80,7 @@ class SystemRun(RunRequest):
             np.random.seed(self.seed)  # noqa: NPY002
             began = self.budget.now()
             result = system.search(problem, self.budget, self.seed)
-            return _scored(result, split, self.budget.now() - began)
+            return _scored(result, problem, split, self.budget.now() - began)
         except BaseException as error:
             if not isinstance(error.__cause__, CalledProcessError):  # or it buries a program's own
                 traceback.print_exc()
@@ -97,17 +96,18 @@ def _load(pickled: bytes) -> tuple[System, str]:
     return system, code_revision(system)
 
 
-def _scored(result: Result, split: Split, seconds: float) -> RunResult:
+def _scored(result: Result, problem: Problem, split: Split, seconds: float) -> RunResult:
     if not isinstance(result, Result):
         raise TypeError(f"search() returned {type(result).__name__}, not a Result")
     trials = [_plain_trial(trial) for trial in result.trials]
     scored = [trial for trial in trials if trial.quality is not None and trial.state != "failed"]
     best = max(scored, key=lambda trial: trial.quality or 0.0, default=None)
     best_params = result.best_params or (best.params if best else None)
+    validation, test = result.predictions(problem)
     return RunResult(
         RunStatus.OK,
-        quality=_quality(split, "validation", result.validation),
-        test_quality=_quality(split, "test", result.test),
+        quality=_quality(split, "validation", validation),
+        test_quality=_quality(split, "test", test),
         family=None if result.family is None else str(result.family),
         best_params=best_params and _plain_params(best_params),
         trials=trials,
