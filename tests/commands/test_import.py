@@ -39,14 +39,41 @@ def test_rows_are_chosen_by_any_column(cli, tmp_path, column, form):
     assert read_log(tmp_path / "log").task_names == ["x"]
 
 
-@pytest.mark.parametrize("tables", ["csv", "parquet"])
-def test_a_csv_log_stays_exact_and_its_formulas_are_pointed_out(cli, tmp_path, tables):
-    write(tmp_path / "r.csv", RESULTS.replace("\na,", "\n=1+1,"))
-    for command in [(*TABLE, "source=r.csv", "out=log"), ("describe", "log=log", "out=share")]:
-        assert ("'=1+1' for a formula" in cli(*command, f"tables={tables}").err) == (
-            tables == "csv"
-        )
-    assert read_log(tmp_path / "share").task_names == ["=1+1"]
+def test_a_csv_log_holds_no_formula_and_reads_back_the_same(cli, tmp_path):
+    write(tmp_path / "r.csv", "task,setup,quality,+x\n=1+1,@old,-0.5,1\n'=1+1,-1,0.5,2\n")
+    cli(*TABLE, "source=r.csv", "out=log", "tables=csv")
+    cli(*TABLE, "source=r.csv", "out=exact")
+    assert (tmp_path / "log/runs.csv").read_text() == (
+        "task,setup,repeat,quality,'+x\n''=1+1,'-1,0,0.5,2.0\n'=1+1,'@old,0,-0.5,1.0\n"
+    )
+    assert read_log(tmp_path / "log") == read_log(tmp_path / "exact")
+
+
+def test_an_append_remembers_the_columns_and_their_direction(cli, tmp_path):
+    def run(text, *options):
+        write(tmp_path / "r.csv", text)
+        return cli("import", "source=r.csv", "out=log", "append=true", *options)
+
+    assert "format= is missing" in run(RESULTS).err
+    roles = ("columns.task=Data Set", "columns.setup=build", "columns.quality=loss")
+    run("task,Data Set,build,loss\nbinary,a,v1,3\n", "format=table", "direction=minimize", *roles)
+    assert run("task,data set,Build,loss\nbinary,a,v2,2\n").status == 0
+    assert run("Data Set,loss\na,1\n", "setup=v3").status == 0
+    assert "direction=minimize" in run("task,build,loss\na,v4,1\n", "direction=maximize").err
+    assert "direction of the results is not known" in run(RESULTS).err
+    renamed = ("columns.quality=error", "direction=minimize", "conflicts=keep")
+    assert "metric=neg_loss" in run("task,build,error\na,v4,0\n", *renamed).err
+    assert run("task,build,error\na,v4,0\n", *renamed, "metric=neg_loss").status == 0
+    assert rows_of(read_log(tmp_path / "log").runs, "task", "quality") == [
+        ("a", quality) for quality in (-3, -2, -1, 0)
+    ]
+
+
+def test_many_setups_are_counted_not_listed(cli, tmp_path):
+    write(tmp_path / "r.csv", "task,setup,quality\n" + "".join(f"a,s{n},1\n" for n in range(219)))
+    printed = cli(*TABLE, "source=r.csv", "out=log").out
+    assert "207 more" in printed
+    assert len(printed) < 400
 
 
 @pytest.mark.parametrize("source", ["in", "in/*.csv", "[in/a.csv, 'in/b,c.csv']"])
@@ -79,7 +106,7 @@ def test_a_log_is_added_to_but_never_replaced(cli, tmp_path):
         (["format=amlb"], "no column 'framework'"),
         (["format=amlb", "setup=x"], "setup= is for format=optuna"),
         (["format=table"], "direction"),
-        ([*TABLE[1:], "tables=xlsx"], "parquet or csv"),
+        ([*TABLE[1:], "tables=xlsx"], "'csv', 'parquet'"),
         ([*TABLE[1:], "append=true", "conflicts=kep"], "did you mean 'keep'"),
         ([*TABLE[1:], "where=auc"], "where=[NAME=VALUE,...]"),
         ([*TABLE[1:], "where=[task=a,task=b]"], "two values for 'task'"),

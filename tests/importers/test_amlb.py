@@ -71,6 +71,64 @@ def test_two_versions_are_not_taken_for_retries(tmp_path):
     assert import_amlb(path, by_version=True).log.setups == ["GBM:1.10@1h8c", "GBM:1.9@1h8c"]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ("1,a,0,0.8,auc,2.0,1", "1,a,0,,auc,2.1,2"),
+        ("1,a,0,,auc,2.0,1", "1,a,0,0.8,auc,2.1,2"),
+        ("1,a,0,0.8,auc,2.0b1,1", "1,a,0,,auc,2.0b2,2"),
+    ],
+)
+def test_another_versions_crash_is_no_retry(tmp_path, rows):
+    with pytest.raises(InputError, match="by_version=true"):
+        import_amlb(results(tmp_path / "r.csv", *rows))
+
+
+def test_a_failure_may_be_retried_on_the_next_build(tmp_path):
+    path = results(tmp_path / "r.csv", "1,a,0,0.8,auc,2.0b2,2", "1,a,0,,auc,2.0b1,1")
+    assert rows_of(import_amlb(path).log.runs, "quality") == [(0.8,)]
+
+
+def test_other_params_make_another_setup(tmp_path):
+    text = "task,framework,fold,result,metric,params\na,RF,0,,auc,{'depth': 3}\na,RF,0,0.9,auc,"
+    path = write(tmp_path / "r_1h8c.csv", text + "\"{'_attempt': 2, 'depth': 3}\"\n")
+    assert len(import_amlb(path).log.runs) == 1
+    with pytest.raises(InputError, match="by_params=true"):
+        import_amlb(write(path, text + "{'depth': 9}\n"))
+    assert len(import_amlb(path, by_params=True).log.setups) == 2
+
+
+def test_a_lost_instance_is_no_failure_but_its_fold_is_expected(tmp_path):
+    rows = ["a,A,0,0.5", "a,A,1,0.5", "a,B,0,0.6", "a,B,-1,", "a,A,-1,", "b,B,-1,"]
+    text = "metric,task,framework,fold,result\n" + "".join(f"auc,{row}\n" for row in rows)
+    log = import_amlb(write(tmp_path / "r.csv", text)).log
+    assert log.runs["quality"].tolist() == [0.5, 0.5, 0.6]
+    assert rows_of(log.unfinished, "task", "setup", "repeat") == [("a", "B", 1), ("b", "B", 0)]
+
+
+def test_two_results_under_no_constraint_are_not_taken_for_a_retry(tmp_path):
+    text = "task,framework,fold,result,metric,utc\na,A,0,0.5,auc,2024-01-01\n"
+    path = write(tmp_path / "r.csv", text + "a,A,0,0.7,auc,2024-01-02\n")
+    with pytest.raises(InputError, match="two constraints"):
+        import_amlb(path)
+    assert import_amlb(path, constraint="1h").log.runs["quality"].tolist() == [0.7]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'tid,name,NumberOfInstances,NumberOfFeatures,weight\n1,007,"1,000",11,2\n',
+        "TID;Name;numberofinstances;numberoffeatures;Weight\n1;007;1.000;11;2\n",
+        "task,name,nrows,nfeatures,weight\nopenml.org/t/1,007,1000,11,2\n",
+    ],
+)
+def test_metadata_gives_the_same_descriptors_wherever_it_is_taken(tmp_path, text):
+    path = write(tmp_path / "meta.csv", text)
+    imported = import_amlb(results(tmp_path / "r.csv", "1,007,0,0.8,auc,1,1"), descriptors=path)
+    for log in (read_log(path), imported.log):
+        assert rows_of(log.tasks, *log.tasks) == [("007", 1000, 10, 2)]
+
+
 def test_a_metric_of_ones_own_needs_its_direction(tmp_path):
     path = results(tmp_path / "r.csv", "1,a,0,3,regret,1,1", "2,b,0,0.9,auc,1,1")
     with pytest.raises(InputError, match=r"direction of 'regret' for 'a' .* is not known"):

@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -9,7 +10,7 @@ from optuna.trial import TrialState, create_trial
 from pandas.testing import assert_frame_equal
 
 from taskselect.errors import InputError
-from taskselect.importers import import_optuna
+from taskselect.importers import import_optuna, import_results
 from tests.logs.examples import contents, rows_of, write
 
 SPACE = {"C": FloatDistribution(0, 1), "layers": CategoricalDistribution([None, "64,32"])}
@@ -59,7 +60,7 @@ def test_a_study_is_a_run_of_its_best_complete_trial(tmp_path, open_storage):
         *[("complete", -3.0), ("complete", -2.0), ("failed", None)],
     ]
     assert set(rows_of(imported.log.trials, "params_C", "params_layers")) == {(0.25, "64,32")}
-    assert [what.split("'")[1] for what in imported.left_out] == ["007", "empty", "multi"]
+    assert [what.split("'")[1] for what in imported.left_out] == ["empty", "multi", "007"]
     assert contents(tmp_path) == before
 
 
@@ -95,14 +96,51 @@ def test_a_pattern_or_attributes_name_the_run(tmp_path, naming):
     assert list(imported.left_out.values()) == ["its name does not fit the pattern"]
 
 
-def test_a_name_that_fits_the_pattern_in_two_ways_is_pointed_out(tmp_path):
-    storage = journal(tmp_path / "j.log")
-    add_study(storage, "adult-main-10", 0.5)
-    add_study(storage, "adult-pr-128-10", 0.5)
-    (note,) = import_optuna(tmp_path, pattern="{task}-{setup}-{repeat}").notes
-    assert "fits 'adult-pr-128-10' in more than one way" in note
-    exact = import_optuna(tmp_path, pattern=r"(?P<task>.+)-(?P<setup>main|pr-\d+)-(?P<repeat>\d+)")
-    assert (exact.log.setups, exact.notes) == (["main", "pr-128"], ())
+def export_of(folder, names):
+    rows = "".join(f"{name},0,0.{number}\n" for number, name in enumerate(names))
+    return write(folder / "studies.csv", f"study_name,number,value\n{rows}")
+
+
+@pytest.mark.parametrize(
+    ("tasks", "setups"),
+    [
+        (["adult"], ["main", "pr-128"]),
+        (["adult", "credit-g", "kr-vs-kp"], ["fast", "pr-128", "pr-129"]),
+        (["set-01", "set-02"], ["dnn-only", "big-net"]),
+        (["credit", "credit-g"], ["main", "pr-7"]),
+    ],
+)
+def test_the_other_names_settle_one_that_fits_in_two_ways(tmp_path, tasks, setups):
+    path = export_of(tmp_path, [f"{task}-{setup}-10" for task in tasks for setup in setups])
+    log = import_optuna(path, pattern="{task}-{setup}-{repeat}", direction="maximize").log
+    assert (log.task_names, log.setups, set(log.runs["repeat"])) == (tasks, sorted(setups), {10})
+
+
+def test_a_name_that_nothing_settles_is_refused_until_the_log_does(tmp_path):
+    options = {"format": "optuna", "pattern": "{task}-{setup}-{repeat}", "direction": "maximize"}
+    with pytest.raises(InputError, match="'adult-pr-128-0' could be task 'adult-pr'"):
+        import_results(export_of(tmp_path, ["adult-pr-128-0"]), tmp_path / "log", **options)
+    import_results(export_of(tmp_path, ["adult-fast-0"]), tmp_path / "log", **options)
+    path = export_of(tmp_path, ["adult-pr-128-0"])
+    result = import_results(path, tmp_path / "log", append=True, direction="maximize")
+    assert result.appended.log.setups == ["fast", "pr-128"]
+
+
+def test_a_study_that_is_under_way_is_no_result(tmp_path):
+    storage, running = journal(tmp_path / "j.log"), (None, "RUNNING")
+    add_study(storage, "a/ended", 0.5, 0.6, 0.7)
+    add_study(storage, "a/killed", 0.5, 0.6, 0.8, running)
+    add_study(storage, "a/behind", 0.5, running)
+    add_study(storage, "b/begun", (None, "FAIL"), running)
+    log = import_optuna(tmp_path, pattern="{task}/{setup}").log
+    assert log.setups == ["ended", "killed"] == log.trials["setup"].unique().tolist()
+    assert log.unfinished["setup"].tolist() == ["behind", "begun"]
+
+
+def test_a_copy_of_a_storage_is_no_second_repeat(tmp_path):
+    add_study(journal(tmp_path / "j.log"), "a", 0.5)
+    shutil.copy(tmp_path / "j.log", tmp_path / "backup.log")
+    assert len(import_optuna(tmp_path, setup="old").log.runs) == 1
 
 
 @pytest.mark.parametrize(
@@ -125,6 +163,7 @@ def test_naming_that_does_not_work_is_refused(tmp_path, arguments, cause):
         import_optuna(tmp_path / "j.log", **arguments)
 
 
+@pytest.mark.parametrize("multi_index", [False, True])
 @pytest.mark.parametrize(
     "save",
     [
@@ -133,7 +172,7 @@ def test_naming_that_does_not_work_is_refused(tmp_path, arguments, cause):
         lambda table, folder: table.to_parquet(folder / "a.parquet"),
     ],
 )
-def test_an_export_gives_the_same_log_as_its_storage(tmp_path, save):
+def test_an_export_gives_the_same_log_as_its_storage(tmp_path, save, multi_index):
     def objective(trial):
         trial.set_constraint("memory", 1 if trial.number == 0 else -1)
         trial.suggest_float("C", 0, 1)
@@ -144,7 +183,7 @@ def test_an_export_gives_the_same_log_as_its_storage(tmp_path, save):
     study.optimize(objective, n_trials=3)
     exports = tmp_path / "exports"
     exports.mkdir()
-    save(study.trials_dataframe(), exports)
+    save(study.trials_dataframe(multi_index=multi_index), exports)
     stored = import_optuna(tmp_path / "j.log", setup="old").log
     exported = import_optuna(exports, setup="old", direction="minimize").log
     assert rows_of(stored.runs) == [("a", "old", 0, -1.5)]

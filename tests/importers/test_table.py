@@ -64,7 +64,7 @@ def test_a_retried_run_keeps_its_success_or_else_one_failure(load, order):
         ("TIMED-OUT", 0.5, [None], None),
         ("preempted", 0.5, [], None),
         ("Cancelled", "", [], None),
-        ("diverged", 0.5, [0.5], "the unknown status 'diverged'"),
+        ("diverged", "", [None], None),
         ("FINISHED", "", [None], "a finished run with no result counts as failed"),
     ],
 )
@@ -72,6 +72,71 @@ def test_what_a_status_means(load, status, result, qualities, note):
     imported = load(f"task,setup,State,quality\na,x,ok,1\nb,x,{status},{result}\n")
     assert [quality for (quality,) in rows_of(imported.log.runs, "quality")] == [1, *qualities]
     assert [note in line for line in imported.notes] == ([True] if note else [])
+
+
+def test_an_unknown_status_is_refused_until_its_meaning_is_given(load):
+    text = "task,setup,status,quality\na,x,Converged,1\nb,x,diverged,0\nc,x,NODE_FAIL,0\n"
+    with pytest.raises(InputError, match="unknown status 'converged', 'diverged', 'node_fail'"):
+        load(text)
+    log = load(
+        text, statuses={"CONVERGED": "finished", "node fail": "unfinished", "*": "failed"}
+    ).log
+    assert rows_of(log.runs, "task", "quality") == [("a", 1), ("b", None)]
+    assert log.unfinished["task"].tolist() == ["c"]
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("Job Result", "ok", "crashed"),
+        ("slurm_state", "R2", "NODE_FAIL"),
+        ("success", "True", "False"),
+        ("timed_out", "0", "1"),
+        ("exit_code", "0", "137"),
+        ("error_message", "", "Boom"),
+    ],
+)
+def test_failures_under_any_name_are_not_overlooked(load, name, good, bad):
+    text = f"task,setup,quality,{name}\na,x,0.3,{good}\n"
+    assert len(load(text).log.runs) == 1
+    with pytest.raises(InputError, match=f"columns.status={name}"):
+        load(f"{text}b,x,0,{bad}\n")
+    meanings = {good: "finished", "*": "failed"} if good else {"*": "failed"}
+    log = load(f"{text}b,x,0,{bad}\n", columns={"status": name}, statuses=meanings).log
+    assert rows_of(log.runs, "quality") == [(0.3,), (None,)]
+
+
+def test_other_measures_are_kept_and_never_stand_in_the_way(load):
+    text = (
+        "task,setup,repeat,quality,Predict Time,run_id,params.lr,size,note,started\n"
+        'a,x,0,1,2,11,3,"1,234",fine,5\na,x,0,1,2,12,3,"1,234",fine,6\n'
+    )
+    log = load(text, "minimize").log
+    assert log.measures == ["quality", "predict_time", "started"]
+    assert rows_of(log.runs, "quality", "predict_time") == [(-1, 2)]
+
+
+def test_rows_that_were_exported_twice_are_no_repeats(tmp_path):
+    def repeats(*files):
+        for number, tasks in enumerate(files):
+            rows = "".join(f"{task.lower()},x,{ord(task)}\n" for task in tasks)
+            write(tmp_path / f"{number}.csv", f"task,setup,quality\n{rows}")
+        source = [tmp_path / f"{number}.csv" for number in range(len(files))]
+        return import_table(source, direction="maximize").log.runs["repeat"].max() + 1
+
+    assert repeats("abc", "cba") == repeats("ab", "abcd") == repeats("abcabc") == 1
+    assert repeats("abcd", "aBCD") == 2
+    with pytest.raises(InputError, match="3 rows in common"):
+        repeats("abcd", "bcde")
+
+
+def test_descriptors_bring_groups_weights_and_whole_counts(load, tmp_path):
+    text = "task,setup,quality\nAdult,x,1\n"
+    tasks = write(tmp_path / "d.csv", 'task,n_rows,Weight,group\nadult,"163,370",2,007\n')
+    log = load(text, descriptors=tasks).log
+    assert rows_of(log.tasks, "task", "n_rows", "weight", "group") == [("Adult", 163370, 2, "007")]
+    with pytest.raises(InputError, match="weight of 'Adult'"):
+        load(text, descriptors=write(tasks, "task,weight\nAdult,-1\n"))
 
 
 @pytest.mark.parametrize("header", ["task,status,auc", "Task,Status,AUC", "TASK,STATUS,Auc"])

@@ -143,8 +143,22 @@ def test_appends_at_the_same_time_all_arrive(tmp_path):
     assert read_log(tmp_path).runs["repeat"].tolist() == [0, 1, 2, 3]
 
 
-def test_runs_added_under_another_metric_are_pointed_out(tmp_path):
+def test_runs_added_under_another_metric_are_refused(tmp_path):
     write_log(STORED, tmp_path)
     other = Log(None, runs_of(("a", "new", 0, -3.0)), info=LogInfo(tasks={"a": TaskInfo("loss")}))
-    (note,) = append_log(other, tmp_path, conflicts="keep").notes
-    assert "the runs of 'a' are under two metrics' names" in note
+    for choice in ("keep", "replace"):
+        with pytest.raises(InputError, match="two metrics, auc and loss"):
+            append_log(other, tmp_path, conflicts=choice)
+    whole = other.replace(runs=runs_of(("a", "old", 0, -3.0)))
+    assert append_log(whole, tmp_path, conflicts="replace").log.info.tasks["a"].metric == "loss"
+
+
+def test_a_first_formula_leaves_the_names_in_every_csv_file_as_they_were(tmp_path):
+    runs = runs_of(("'=a", "old", 0, 0.5))
+    write_log(Log(None, runs, runs), tmp_path, tables="csv")
+    assert '"format_version": 1' in (tmp_path / "log.json").read_text()
+    add_runs(tmp_path, runs_of(("'=a", "@new", 0, 0.5)))
+    log = read_log(tmp_path)
+    assert '"format_version": 2' in (tmp_path / "log.json").read_text()
+    assert (log.task_names, log.setups, len(log.trials)) == (["'=a"], ["@new", "old"], 1)
+    assert not list(tmp_path.glob("*.bak"))

@@ -57,7 +57,7 @@ def test_trials_can_be_written_in_chunks(tmp_path):
         ({"tasks.csv": "task\na\n", "tasks.parquet": ""}, "both tasks.csv and tasks.parquet"),
         ({"tasks.csv": "task,setup,quality\na,old,1\n"}, "holds runs, not tasks"),
         ({"runs.csv": "task,setup,repeat,auc\n"}, "runs.csv has no column 'quality'"),
-        ({"log.json": '{"format_version": 2, "tasks": []}'}, "version 2, .* upgrade taskselect$"),
+        ({"log.json": '{"format_version": 3, "tasks": []}'}, "version 3, .* upgrade taskselect$"),
         ({"log.json": '{"shared_folds": "yes"}'}, "log.json .*shared_folds"),
         ({"log.json": "{"}, "log.json"),
     ],
@@ -142,3 +142,25 @@ def test_log_json_may_be_saved_as_utf_16(tmp_path):
     file = tmp_path / "log.json"
     file.write_text(file.read_text(), encoding="utf-16")
     assert read_log(tmp_path) == NEW
+
+
+@pytest.mark.parametrize(
+    ("text", "n_rows"),
+    [
+        ('task,n_rows\na,"163,370"\n', 163370),
+        ('task,n_rows\na,"3,000"\n', 3000),
+        ("task,n_rows\na,163.370\n", 163370),
+        ("task,n_rows\na,14.000\n", 14),
+        ("task;n_rows\na;3.000\n", 3000),
+        ("task;n_rows;x\na;163,370;0,5\n", 163370),
+        ("task;n_rows;x\na;14,000;0,5\n", 14),
+    ],
+)
+def test_a_count_has_no_decimals(tmp_path, text, n_rows):
+    assert read_log(write(tmp_path / "t.csv", text)).tasks["n_rows"].tolist() == [n_rows]
+
+
+def test_a_mean_count_survives_a_csv_file(tmp_path):
+    log = Log(pd.DataFrame({"task": ["a", "b"], "n_features": [12.125, None]}))
+    write_log(log, tmp_path, tables="csv")
+    assert read_log(tmp_path) == log

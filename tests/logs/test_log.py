@@ -143,6 +143,13 @@ def test_a_misspelt_setup_suggests_the_nearest():
         log.check_setup("search")
 
 
+def test_a_status_with_a_word_of_failure_in_it_is_a_failure():
+    statuses = ["NODE_FAIL", "no error", "converged"]
+    log = Log(None, runs_of(*[("a", "old", n, 0.0) for n in range(3)], status=statuses))
+    assert log.runs["quality"].isna().tolist() == [True, False, False]
+    assert "'converged', 'no error' count as finished" in log.notes[0]
+
+
 def test_a_status_overrules_the_quality_beside_it():
     statuses = ["Timed out", "ok", "Cancelled", "running"]
     runs = runs_of(*[("a", "old", repeat, 0.0) for repeat in range(4)], status=statuses)

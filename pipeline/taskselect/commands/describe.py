@@ -19,7 +19,7 @@ from taskselect.commands.shared.output import finish, show_note, show_notes
 from taskselect.data.descriptors import describe_file
 from taskselect.errors import InputError, counted, unknown_name
 from taskselect.logs.describe import describe_log, opaque_names, write_key
-from taskselect.logs.folder import read_log, spreadsheet_notes, table_format, write_log
+from taskselect.logs.folder import read_log, table_format, write_log
 from taskselect.logs.log import Log
 from taskselect.logs.storage import log_files
 from taskselect.tables import find_files, is_table_file, table_stem
@@ -54,7 +54,6 @@ def main(options: Options) -> int:
     if key is not None and names is not None:
         write_key(names, key)
     write_log(shared, out, tables=tables, replace=False)
-    show_notes(spreadsheet_notes(shared, out))
 
     written = shared.tables
     columns = {name: list(table.columns) for name, table in written.items() if len(table)}

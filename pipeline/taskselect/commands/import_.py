@@ -1,103 +1,99 @@
 """Turn other tools' results into a log, and say what was read and what was left out.
 
-  import format=amlb source=results/ out=log
-  import format=optuna source=studies.db pattern={task}-{setup}-{repeat} out=log
-  import format=table source=runs.csv direction=maximize columns.task=dataset \\
+Example:
+  taskselect import format=amlb source=results/ out=log
+  taskselect import format=optuna source=studies.db 'pattern={task}-{setup}-{repeat}' out=log
+  taskselect import format=table source=runs.csv direction=maximize columns.task=dataset \\
       columns.setup=version columns.repeat=seed columns.quality=auc out=log
-
-source is a file, a folder, a pattern such as 'results/*.csv', or a list: [a.csv,b.csv].
-descriptors=FILE adds the tasks' descriptors. append=true adds to a log; where the two disagree,
-conflicts= is refuse, keep or replace. where=[COLUMN=TEXT] keeps some of a table's rows.
+  taskselect import source=tonight.csv out=log append=true
 """
 
 import csv
-import inspect
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from omegaconf import MISSING
 
-from taskselect.commands.shared.options import CommonOptions, as_mapping
+from taskselect.commands.shared.options import CommonOptions, as_mapping, option
 from taskselect.commands.shared.output import finish, show_notes
-from taskselect.errors import InputError, counted, list_names, unknown_name
-from taskselect.importers import Imported, import_amlb, import_optuna, import_table
-from taskselect.logs.append import Appended, append_log
-from taskselect.logs.folder import spreadsheet_notes, table_format, write_log
-from taskselect.logs.log import Log
-from taskselect.logs.merge import Conflicts
-from taskselect.logs.storage import log_files
+from taskselect.errors import counted, list_names
+from taskselect.importers import IMPORTERS, ImportResult, import_results
 from taskselect.report.names import printable
 
-_IMPORTERS: dict[str, Callable[..., Imported]] = {
-    "amlb": import_amlb,
-    "optuna": import_optuna,
-    "table": import_table,
-}
-_CONFLICTS_SHOWN = 20
+_LINES_SHOWN = 12
 
 
 @dataclass
 class Options(CommonOptions):
-    format: str = MISSING
-    source: str = MISSING
-    out: str = MISSING
-    descriptors: str | None = None
-    append: bool = False
-    conflicts: str = "refuse"
-    tables: str = "parquet"
-    direction: str | None = None
-    # amlb
-    constraint: str | None = None
-    by_version: bool = False
-    # optuna
-    pattern: str | None = None
-    attributes: dict[str, str] = field(default_factory=dict)
-    # table
-    columns: dict[str, str] = field(default_factory=dict)
-    wide: list[str] = field(default_factory=list)
-    where: list[str] = field(default_factory=list)  # COLUMN=TEXT
-    # optuna and table
-    task: str | None = None
-    setup: str | None = None
-    repeat: int | None = None
-    shared_folds: bool = False
+    """Of `taskselect import`."""
+
+    format: str | None = option(None, "of the results; an append uses the log's", list(IMPORTERS))
+    source: str = option(MISSING, "a file, a folder, a pattern such as 'results/*.csv', or [a,b]")
+    out: str = option(MISSING, "the log's folder")
+    descriptors: str | None = option(None, "a table of the tasks' descriptors, groups and weights")
+    append: bool = option(False, "add to the log, with the columns and direction that it remembers")
+    conflicts: str = option(
+        "refuse", "what an append does where the log disagrees", ["refuse", "keep", "replace"]
+    )
+    tables: str = option("parquet", "the files of a new log", ["parquet", "csv"])
+    direction: str | None = option(None, "maximize for a score, or minimize for a loss")
+    constraint: str | None = option(None, "amlb: for files that name none")
+    by_version: bool = option(False, "amlb: each version of a framework is a setup")
+    by_params: bool = option(False, "amlb: each set of a framework's params is a setup")
+    pattern: str | None = option(None, "optuna: the studies' names, as {task}-{setup}-{repeat}")
+    attributes: dict[str, str] = option({}, "optuna: user attributes, as attributes.task=dataset")
+    columns: dict[str, str] = option(
+        {},
+        "table: as columns.task=dataset; also setup, repeat, quality, test_quality, seconds, status"
+        " and family",
+    )
+    wide: list[str] = option([], "table: the columns of results in a wide table, or [*]")
+    where: list[str] = option([], "table: keep only the rows with [COLUMN=TEXT,...]")
+    statuses: list[str] = option([], "table: [WORD=finished|failed|unfinished,...]; * is any other")
+    metric: str | None = option(None, "table: the results' name, as auc; by default their column's")
+    task: str | None = option(None, "optuna and table: one task for all results")
+    setup: str | None = option(None, "optuna and table: one setup for all results")
+    repeat: int | None = option(None, "optuna and table: one repeat for all results")
+    shared_folds: bool = option(False, "optuna and table: equal repeats used the same data split")
 
 
 def main(options: Options) -> int:
-    if options.format not in _IMPORTERS:
-        raise unknown_name("format", options.format, _IMPORTERS)
-    tables = table_format(options.tables)
+    """Run `taskselect import`.
+
+    Args:
+        options: From the command line.
+
+    Returns:
+        The exit status.
+    """
     out = Path(options.out) if options.append else options.invocation.own_path("out", options.out)
-    if not options.append and options.conflicts != "refuse":
-        raise InputError("conflicts= is for adding to a log; add append=true, or remove it")
-    if not options.append and log_files(out):
-        raise InputError(f"{out} already holds a log; add to it with append=true, or change out=")
-    imported = _IMPORTERS[options.format](_sources(options.source), **_arguments(options))
-    log = imported.log
-    if options.append:
-        result = append_log(log, out, conflicts=cast(Conflicts, options.conflicts), tables=tables)
-    else:
-        write_log(log, out, tables=tables, replace=False)
-        result = Appended(log, len(log.tasks), len(log.runs), len(log.trials), (), ())
-    notes = [*imported.notes, *result.notes, *spreadsheet_notes(result.log, out)]
+    result = import_results(_sources(options.source), out, **_arguments(options))
+    imported, appended, log = result.imported, result.appended, result.appended.log
+    notes = [*imported.notes, *appended.notes]
     show_notes(notes)
     payload = {
         "out": out,
-        **_size(result.log),
+        "tasks": len(log.tasks),
+        "setups": log.setups,
+        "runs": len(log.runs),
+        "failed": int(log.runs["quality"].isna().sum()),
+        "unfinished": len(log.unfinished),
+        "trials": len(log.trials),
+        "descriptors": log.descriptors.columns.tolist(),
+        "measures": log.measures,
         "added": {
-            "tasks": result.added_tasks,
-            "runs": result.added_runs,
-            "trials": result.added_trials,
+            "tasks": appended.added_tasks,
+            "runs": appended.added_runs,
+            "trials": appended.added_trials,
         },
         "read": imported.read,
         "left_out": imported.left_out,
-        "conflicts": result.conflicts,
+        "conflicts": appended.conflicts,
         "notes": notes,
     }
-    finish(options, _text(options, imported, result, out), payload)
+    finish(options, _text(options, result, payload), payload)
     return 0
 
 
@@ -110,47 +106,46 @@ def _sources(source: str) -> str | list[str]:
 
 
 def _arguments(options: Options) -> dict[str, Any]:
-    """The options that this format's importer takes. Another format's option is a mistake."""
-    takes = {
-        name: list(inspect.signature(importer).parameters)[1:]
-        for name, importer in _IMPORTERS.items()
+    """The options that were set. Switching one off counts if the log may remember it."""
+    defaults = vars(Options())
+    given = options.invocation.given_roots if options.append else set()
+    values = {
+        name: as_mapping(name, value) if name in ("where", "statuses") else value
+        for name, value in vars(options).items()
+        if value != defaults[name] or name in given
     }
-    own, defaults = takes[options.format], Options()
-    for other, names in takes.items():
-        for name in names:
-            if name not in own and getattr(options, name) != getattr(defaults, name):
-                raise InputError(f"{name}= is for format={other}, not {options.format}; remove it")
-    values = vars(options) | {"where": as_mapping("where", options.where)}
-    return {name: values[name] for name in own}
+    return {name: values[name] for name in values.keys() - {"source", "out", "json", "invocation"}}
 
 
-def _size(log: Log) -> dict[str, Any]:
-    return {
-        "tasks": len(log.tasks),
-        "setups": log.setups,
-        "runs": len(log.runs),
-        "failed": int(log.runs["quality"].isna().sum()),
-        "trials": len(log.trials),
-        "descriptors": log.descriptors.columns.tolist(),
-    }
-
-
-def _text(options: Options, imported: Imported, result: Appended, out: Path) -> str:
-    size = _size(result.log)
-    lines = [f"Read {name}: {content}" for name, content in imported.read.items()]
-    lines += [f"Left out {what}: {why}" for what, why in imported.left_out.items()]
+def _text(options: Options, result: ImportResult, size: dict[str, Any]) -> str:
+    imported, appended = result.imported, result.appended
     outcome = "kept the log's" if options.conflicts == "keep" else "replaced the log's"
-    lines += [f"Conflict at {line}; {outcome}" for line in result.conflicts[:_CONFLICTS_SHOWN]]
-    if hidden := len(result.conflicts[_CONFLICTS_SHOWN:]):
-        lines.append(f"... and {counted(hidden, 'more conflict')}; json=true lists all")
+    lines = [
+        *_some([f"Read {name}: {content}" for name, content in imported.read.items()]),
+        *_some([f"Left out {what}: {why}" for what, why in imported.left_out.items()]),
+        *_some([f"Conflict at {line}; {outcome}" for line in appended.conflicts]),
+    ]
     if options.append:
-        lines.append(f"Added {counted(result.added_runs, 'run')}.")
-    return "\n".join(
-        [
-            *lines,
-            f"{out} now has {counted(size['tasks'], 'task')}, {counted(size['runs'], 'run')} "
-            f"({size['failed']:,} failed) and {counted(size['trials'], 'trial')}.",
-            f"Setups: {printable(', '.join(size['setups']))}",
-            f"Descriptors: {list_names(size['descriptors']) or 'none; descriptors=FILE adds them'}",
-        ]
+        lines.append(f"Added {counted(appended.added_runs, 'run')}.")
+    lines.append(
+        f"{size['out']} now has {counted(size['tasks'], 'task')}, {counted(size['runs'], 'run')} "
+        f"({size['failed']:,} failed) and {counted(size['trials'], 'trial')}."
     )
+    if size["unfinished"]:
+        lines.append(f"Unfinished: {counted(size['unfinished'], 'run')}, cancelled or under way")
+    new = set(imported.log.setups)
+    setups = sorted(size["setups"], key=lambda name: name not in new)
+    setups = size["setups"] if len(setups) <= _LINES_SHOWN else _some(setups)
+    lines.append(f"Setups: {printable(', '.join(setups))}")
+    if others := [name for name in size["measures"] if name not in ("quality", "seconds")]:
+        lines.append(f"Other measures: {list_names(others)}")
+    lines.append(
+        f"Descriptors: {list_names(size['descriptors']) or 'none; descriptors=FILE adds them'}"
+    )
+    return "\n".join(lines)
+
+
+def _some(items: list[str]) -> list[str]:
+    hidden = len(items) - _LINES_SHOWN
+    more = [f"... and {hidden:,} more; json=true lists all"] if hidden > 0 else []
+    return items[:_LINES_SHOWN] + more

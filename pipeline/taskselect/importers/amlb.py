@@ -4,23 +4,20 @@ Since version 2 the benchmark negates its losses and names them `neg_logloss` an
 names the metric but leaves a loss positive. The files of 2019 do not name it at all.
 """
 
+import ast
+import hashlib
 import re
 from pathlib import Path
 
 import pandas as pd
 
 from taskselect.errors import InputError, counted, list_names
-from taskselect.importers.descriptors import (
-    METADATA_COLUMNS,
-    Descriptors,
-    is_openml_metadata,
-    openml_ids,
-    read_descriptors,
-)
+from taskselect.importers.descriptors import Descriptors, read_descriptors
 from taskselect.importers.imported import Imported, ImportRecord, ranked_attempts, without_attempts
 from taskselect.importers.values import Direction, other_measures, sign_of
 from taskselect.logs.checks import name_row, normal_names, whole_numbers
 from taskselect.logs.log import LogInfo, TaskInfo
+from taskselect.logs.openml import METADATA_COLUMNS, is_openml_metadata, openml_ids
 from taskselect.logs.schema import RUNS, SLOT_COLUMNS
 from taskselect.tables import Sheet, Source, find_files, is_table_file, read_sheet
 from taskselect.tables.cells import as_text, require_numbers
@@ -37,8 +34,19 @@ _REQUIRED = ("task", "framework", "fold", "result")
 _TIMES = ("training_duration", "duration")
 _MEASURES = ("predict_duration", "duration", "models_count", *_METRICS)
 _NUMBERS = ("fold", "result", *_TIMES, *_METRICS)
-_COLUMNS = (*_REQUIRED, *_NUMBERS, *_MEASURES, "id", "constraint", "metric", "version", "utc")
+_COLUMNS = (
+    *_REQUIRED,
+    *_NUMBERS,
+    *_MEASURES,
+    "id",
+    "constraint",
+    "metric",
+    "version",
+    "params",
+    "utc",
+)
 _LABELS = ("id", "task", "framework", "constraint", "fold", "version", "app_version", "params")
+_RELEASE = r"^(\d+(?:\.\d+)*)"
 _CONSTRAINT = re.compile(r"(?<![a-z0-9])(\d+c\d+[hm]|\d+[hm]\d+c)(?![a-z0-9])", re.IGNORECASE)
 
 
@@ -48,13 +56,27 @@ def import_amlb(
     descriptors: Descriptors | None = None,
     constraint: str | None = None,
     by_version: bool = False,
+    by_params: bool = False,
     direction: Direction | None = None,
 ) -> Imported:
-    """Make a log of result files: one, a list, a folder or a pattern.
+    """Make a log of the AutoML Benchmark's result files. Setups are `framework@constraint`.
 
-    Setups are named `framework@constraint`, or `framework:version@constraint` with `by_version`.
-    `constraint` is for files that name none, and `direction` for a metric of your own. A file of
-    OpenML metadata among the sources gives the descriptors, unless `descriptors` does.
+    Args:
+        source: A file, a list, a folder or a pattern.
+        descriptors: A table of the tasks. By default, OpenML's metadata among the sources.
+        constraint: For files that name none.
+        by_version: Name setups `framework:version@constraint`.
+        by_params: Give each set of `params` a setup, with its hash after the framework's name.
+        direction: For a metric of your own.
+
+    Returns:
+        The log, and what was read and left out.
+
+    Example:
+        >>> text = "task,framework,fold,result,metric\\nwine,GBM,0,0.3,logloss"
+        >>> _ = Path("results_1h8c.csv").write_text(text)
+        >>> import_amlb("results_1h8c.csv").log.runs[["setup", "quality"]].values.tolist()
+        [['GBM@1h8c', -0.3]]
     """
     record = ImportRecord()
     files = find_files(source, is_table_file)
@@ -74,14 +96,21 @@ def import_amlb(
     runs = pd.concat(attempts, ignore_index=True)
     names = _names_by_id(runs, record)
     runs["task"] = runs["id"].map(names)
+    if by_params:
+        runs["framework"] += runs["params"].map(_params_suffix)
+    runs["setup"] = runs["framework"] + ("@" + runs["constraint"]).str.removesuffix("@")
     metrics = _metric_of_tasks(runs)
+    runs, lost = _without_lost_instances(runs, record)
     runs = _one_attempt_per_run(runs, record)
     tasks = {name: TaskInfo(metrics.get(name), _outside_id(key)) for key, name in names.items()}
     described = read_descriptors(descriptors, record, names_by_id=names)
     for path_name in record.read:
         record.left_out.pop(path_name, None)  # the descriptors may lie among the results
     info = LogInfo(shared_folds=True, tasks=tasks)
-    return record.finish(runs.drop(columns=["id", "metric", "version", "utc"]), info, described)
+    runs = runs.drop(
+        columns=["id", "framework", "constraint", "metric", "version", "params", "utc"]
+    )
+    return record.finish(runs, info, described, unfinished=lost)
 
 
 def _attempts(
@@ -116,16 +145,31 @@ def _attempts(
         {
             "id": ids,
             "task": tasks,
-            "setup": setups + ("@" + constraints).str.removesuffix("@"),
+            "framework": setups,
+            "constraint": constraints,
             "repeat": whole_numbers(table["fold"], where),
             "quality": qualities,
             "seconds": require_numbers(times, where),
             "metric": metrics,
             "version": versions,
+            "params": as_text(table.get("params", blank)).fillna("").map(_plain_params),
             "utc": pd.to_datetime(moments, format="ISO8601", errors="coerce", utc=True),
             **other_measures(sheet, _NUMBERS, (*_LABELS, "result", str(times.name))),
         }
     )
+
+
+def _plain_params(text: str) -> str:
+    """The parameters in one order. Those such as `_attempt` and `_n_jobs` are the harness's."""
+    try:
+        items = ast.literal_eval(text).items()
+        return ", ".join(sorted(f"{key}={value!r}" for key, value in items if key[:1] != "_"))
+    except (ValueError, SyntaxError, AttributeError, TypeError, RecursionError):
+        return text
+
+
+def _params_suffix(params: str) -> str:
+    return params and f"-{hashlib.sha256(params.encode()).hexdigest()[:6]}"
 
 
 def _constraint_of(path: Path, record: ImportRecord) -> str:
@@ -154,8 +198,23 @@ def _outside_id(key: str) -> str | None:
     return key if key.startswith("openml.org/") else None
 
 
+def _without_lost_instances(
+    runs: pd.DataFrame, record: ImportRecord
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Fold -1 marks a lost cloud instance. Any fold that its setup lacks may have been on it."""
+    is_lost = (runs["repeat"] < 0) & runs["quality"].isna()
+    if is_lost.any():
+        record.left_out[f"{counted(int(is_lost.sum()), 'row')} of fold -1"] = (
+            "lost instances; the folds that never arrived count as unfinished"
+        )
+    folds = runs.loc[~is_lost, ["task", "repeat"]].drop_duplicates()
+    lost = runs.loc[is_lost, ["task", "setup"]].drop_duplicates().merge(folds, how="left")
+    return runs[~is_lost], lost.fillna({"repeat": 0}).assign(status="lost")
+
+
 def _one_attempt_per_run(runs: pd.DataFrame, record: ImportRecord) -> pd.DataFrame:
     """Of a run that was tried more than once, the latest success, or else the latest failure."""
+    _check_attempts(runs[runs.duplicated(SLOT_COLUMNS, keep=False)])
     finished = runs.dropna(subset="quality")
     rivals = finished[finished.groupby(SLOT_COLUMNS)["quality"].transform("nunique") > 1]
     if not rivals.empty:
@@ -169,13 +228,30 @@ def _one_attempt_per_run(runs: pd.DataFrame, record: ImportRecord) -> pd.DataFra
     return without_attempts(ranked, ranked.duplicated(SLOT_COLUMNS, keep="last"), why, record)
 
 
+def _check_attempts(attempts: pd.DataFrame) -> None:
+    """Another version or other parameters make another setup, whose failures are no retries."""
+    # A failure may be tried again on a later build of the same release, as 1.0b2 is of 1.0b1.
+    by_run = attempts.sort_values("utc", na_position="first").groupby(SLOT_COLUMNS)
+    latest = by_run["version"].transform("last").reindex(attempts.index)
+    release, latest_release = (v.str.extract(_RELEASE)[0] for v in (attempts["version"], latest))
+    is_retry = attempts["quality"].isna() & attempts["utc"].notna() & (release == latest_release)
+    attempts = attempts.assign(version=attempts["version"].mask(is_retry, latest))
+    kinds = {"version": "versions of the framework", "params": "sets of params"}
+    for column, kind in kinds.items():
+        mixed = attempts[attempts.groupby(SLOT_COLUMNS)[column].transform("nunique") > 1]
+        if not mixed.empty:
+            raise InputError(
+                f"{name_row(mixed.iloc[0], SLOT_COLUMNS)} was run with two {kind}; "
+                f"by_{column}=true keeps them apart"
+            )
+
+
 def _check_rivals(rivals: pd.DataFrame) -> None:
     by_run = rivals.groupby(SLOT_COLUMNS)
-    of_versions = rivals[by_run["version"].transform("nunique") > 1]
-    if not of_versions.empty:
+    if not (unnamed := rivals[rivals["constraint"] == ""]).empty:
         raise InputError(
-            f"{name_row(of_versions.iloc[0], SLOT_COLUMNS)} has results of two versions of the "
-            "framework; by_version=true keeps them apart"
+            f"{name_row(unnamed.iloc[0], SLOT_COLUMNS)} has two results, perhaps under two "
+            "constraints; give constraint=, to each file on its own if they differ"
         )
     latest = rivals[(rivals["utc"] == by_run["utc"].transform("max")) | rivals["utc"].isna()]
     undecided = latest[latest.groupby(SLOT_COLUMNS)["quality"].transform("nunique") > 1]

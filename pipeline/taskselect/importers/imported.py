@@ -2,12 +2,34 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from taskselect.errors import InputError, counted, list_names
 from taskselect.logs.log import Log, LogInfo
 from taskselect.logs.schema import SLOT_COLUMNS, endings
+
+
+@dataclass
+class Settings:
+    """What the imports into a log have settled, so that the next need not repeat it.
+
+    Attributes:
+        format_version: Of `import.json`, which holds these.
+        format: That of the latest import.
+        options: By format, the options that hold for any file of it, such as `pattern`.
+        columns: A table's column for each role.
+        directions: By a table's column of results, each direction that it was imported with.
+        metrics: By a table's column of results, the name that was given to its metric.
+    """
+
+    format_version: int = 1
+    format: str | None = None
+    options: dict[str, dict[str, Any]] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
+    directions: dict[str, list[str]] = field(default_factory=dict)
+    metrics: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -18,6 +40,7 @@ class Imported:
     read: Mapping[str, str]  # file: what was in it
     left_out: Mapping[str, str]  # files, studies or rows: why
     notes: tuple[str, ...]
+    settings: Settings = field(default_factory=Settings)
 
 
 @dataclass
@@ -27,6 +50,7 @@ class ImportRecord:
     read: dict[str, str] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    settings: Settings = field(default_factory=Settings)
 
     def require_runs(self, count: int) -> None:
         if count:
@@ -41,14 +65,41 @@ class ImportRecord:
         info: LogInfo,
         descriptors: pd.DataFrame | None,
         trials: pd.DataFrame | None = None,
+        unfinished: pd.DataFrame | None = None,
     ) -> Imported:
+        """End the import.
+
+        Args:
+            runs: As for `Log`.
+            info: As for `Log`.
+            descriptors: A tasks table, which may have other tasks too.
+            trials: As for `Log`.
+            unfinished: As for `Log`.
+
+        Returns:
+            The log, with this record.
+        """
         if descriptors is not None:
-            descriptors = self._of_tasks_with_runs(descriptors, set(runs["task"]))
-        log = Log(descriptors, runs, trials, info)
+            tasks = {*runs["task"], *([] if unfinished is None else unfinished["task"])}
+            descriptors = self._of_tasks_with_runs(descriptors, tasks)
+        log = Log(descriptors, runs, trials, info, unfinished=unfinished)
         log.weights  # noqa: B018  (refuses bad weights)
-        return Imported(log, self.read, self.left_out, (*dict.fromkeys(self.notes), *log.notes))
+        return Imported(
+            log, self.read, self.left_out, (*dict.fromkeys(self.notes), *log.notes), self.settings
+        )
 
     def _of_tasks_with_runs(self, descriptors: pd.DataFrame, tasks: set[str]) -> pd.DataFrame:
+        bare = pd.Series(sorted(tasks.difference(descriptors["task"])), dtype="str")
+        by_lower_case = bare.set_axis(bare.str.lower())[
+            ~bare.str.lower().duplicated(keep=False).to_numpy()
+        ]
+        names = descriptors["task"]
+        respelt = (
+            names[~names.isin(tasks)].str.lower().drop_duplicates(keep=False).map(by_lower_case)
+        )
+        descriptors = descriptors.assign(
+            task=respelt.reindex(names.index).fillna(names).astype("str")
+        )
         has_runs = descriptors["task"].isin(tasks)
         if not has_runs.any():
             raise InputError(

@@ -1,12 +1,20 @@
 """Results in any table: a row per run, or a column per setup, task or repeat."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 
 import pandas as pd
 
 from taskselect.errors import InputError, counted, list_names
 from taskselect.importers.descriptors import Descriptors, read_descriptors
-from taskselect.importers.imported import Imported, ImportRecord, ranked_attempts, without_attempts
+from taskselect.importers.imported import (
+    Imported,
+    ImportRecord,
+    Settings,
+    ranked_attempts,
+    without_attempts,
+)
 from taskselect.importers.table_layout import MEASURES, Layout
 from taskselect.importers.values import (
     Direction,
@@ -20,36 +28,69 @@ from taskselect.logs.log import LogInfo, TaskInfo
 from taskselect.logs.schema import RUNS, SLOT_COLUMNS, endings, plain_statuses
 from taskselect.tables import Sheet, Source, find_files, is_table_file, read_sheet
 from taskselect.tables.cells import as_text, require_numbers
-from taskselect.tables.names import fold
+from taskselect.tables.names import ROW_LABELS, fold
+
+_ROWS_THAT_TELL = 3  # fewer equal rows may be chance, as when two runs both reach an AUC of 1
+_WORDS_READ = 200  # of a column, to see whether it holds statuses
+_STATUS_NAME = re.compile(r"status|state$|outcome")
+_NO, _YES = ("0", "0.0", "false", "no"), ("1", "1.0", "true", "yes")
+# Columns that flag a failure, each with the values that flag none.
+_FLAGS = {
+    r"(.*[_.])?(success(ful)?|succeeded|finished|completed)|ok": _YES,
+    r"((is|has|run|job)_)?(failed|crashed|timed_out|killed)": _NO,
+    r"(.*[_.])?(exit|return)_?(code|status)": _NO,
+    r"(.*[_.])?(error_(message|msg)|exception|traceback)": (*_NO, "none", "nan", "null", "na", "_"),
+}
 
 
 def import_table(
     source: Source | pd.DataFrame,
     *,
-    direction: Direction,
+    direction: Direction | None = None,
     columns: Mapping[str, str] | None = None,
     wide: Sequence[str] = (),
     where: Mapping[str, str] | None = None,
+    statuses: Mapping[str, str] | None = None,
+    metric: str | None = None,
     task: str | None = None,
     setup: str | None = None,
     repeat: int | None = None,
     shared_folds: bool = False,
     descriptors: Descriptors | None = None,
+    earlier: Settings | None = None,
 ) -> Imported:
     """Make a log of a table, or of several with the same columns.
 
-    `columns` says which column is the `task`, `setup`, `repeat`, `quality`, `test_quality`,
-    `seconds`, `status` or `family`; one of that very name needs no entry. `task`, `setup` and
-    `repeat` give all rows one value. `wide` lists columns of results (`*` is all the rest): they
-    are the setups, or else the tasks, or else the repeats, whichever has no column. `where` keeps
-    the rows that have the given text in the given columns.
+    Args:
+        source: A frame, a file, a list, a folder or a pattern.
+        direction: `maximize` for a score, or `minimize` for a loss, which is negated.
+        columns: Which column is the `task`, `setup`, `repeat`, `quality`, `test_quality`,
+            `seconds`, `status` or `family`. One of that very name needs no entry.
+        wide: Columns of results (`*` is all the rest). They are the setups, or else the tasks, or
+            else the repeats, whichever has no column.
+        where: Keeps the rows that have the given text in the given columns.
+        statuses: Whether a status means `finished`, `failed` or `unfinished`. `*` is any unknown.
+        metric: The results' name; by default that of their column.
+        task: One task for all rows.
+        setup: One setup for all rows.
+        repeat: One repeat for all rows.
+        shared_folds: Whether equal repeats used the same data split.
+        descriptors: A table of the tasks.
+        earlier: An earlier import's `settings`, whose columns and direction hold unless given.
+
+    Returns:
+        The log, which keeps the table's other measures too, and what was read and left out.
+
+    Example:
+        >>> roles = {"task": "dataset", "setup": "version", "repeat": "seed", "quality": "auc"}
+        >>> import_table("candidate.csv", direction="maximize", columns=roles).log
+        <Log: 40 tasks, 1 setups, 200 runs, 0 trials>
     """
-    sign = sign_of(direction, "the results")
+    earlier = earlier or Settings()
     given = {"task": task, "setup": setup, "repeat": repeat}
     constants = {role: str(value) for role, value in given.items() if value is not None}
-    layout = Layout(
-        columns or {}, constants, [wide] if isinstance(wide, str) else wide, where or {}
-    )
+    wide = [wide] if isinstance(wide, str) else wide
+    layout = Layout(columns or {}, constants, wide, where or {}, statuses or {}, earlier.columns)
     record = ImportRecord()
     expected = layout.expected
     if isinstance(source, pd.DataFrame):
@@ -57,8 +98,11 @@ def import_table(
     else:
         files = find_files(source, is_table_file)
         sheets = [read_sheet(path, expected=expected, max_rows=RUNS.max_rows) for path in files]
-    runs = pd.concat([_runs(sheet, layout, record) for sheet in sheets], ignore_index=True)
+    parts = {str(sheet.path): _runs(sheet, layout, record) for sheet in sheets}
+    runs = pd.concat(_without_copies(parts, record), ignore_index=True)
     record.require_runs(len(runs))
+    roles = layout.roles(sheets[0])
+    sign, metric = _sign_and_metric(roles, direction, metric, earlier, record.settings)
     for name in runs.columns.intersection(["quality", "test_quality"]):
         runs[name] *= sign
     if "repeat" in runs and runs["repeat"].hasnans:
@@ -67,11 +111,8 @@ def import_table(
         runs["repeat"] = _numbered(runs, shared_folds, record)
     runs = _without_retried_failures(runs, record)
 
-    metric = _metric(layout, sign)
     tasks = {name: TaskInfo(metric) for name in sorted(runs["task"].unique()) if metric}
-    described = read_descriptors(
-        descriptors, record, task_column=layout.columns.get("task", "task")
-    )
+    described = read_descriptors(descriptors, record, task_column=roles.get("task", "task"))
     return record.finish(runs, LogInfo(shared_folds=shared_folds, tasks=tasks), described)
 
 
@@ -81,6 +122,8 @@ def _runs(sheet: Sheet, layout: Layout, record: ImportRecord) -> pd.DataFrame:
     roles = layout.roles(sheet)
     wide = layout.wide_columns(sheet, roles)
     kept = Sheet(sheet.path, _kept_rows(sheet, roles, layout, record), sheet.delimiter)
+    if "status" not in roles:
+        _refuse_hidden_status(kept, [*roles.values(), *wide, *layout.where])
     numbers = [*wide, *(roles[role] for role in MEASURES if role in roles)]
     table = kept.typed(numbers)
     runs = pd.DataFrame(
@@ -92,12 +135,45 @@ def _runs(sheet: Sheet, layout: Layout, record: ImportRecord) -> pd.DataFrame:
         runs = _stacked(runs, table[wide], layout.header_role(roles), where, record)
     else:
         runs = runs.assign(**other_measures(kept, numbers, [*roles.values(), *layout.where]))
-    return _as_statuses_say(runs, where, record) if "status" in runs else runs
+    return _as_statuses_say(runs, layout.statuses, where, record) if "status" in runs else runs
 
 
-def _as_statuses_say(runs: pd.DataFrame, where: str, record: ImportRecord) -> pd.DataFrame:
-    """A failed run loses its results. Where a status settles nothing, the quality does."""
-    ending, scored = endings(runs["status"]), runs["quality"].notna()
+def _refuse_hidden_status(sheet: Sheet, used: Collection[str]) -> None:
+    """A column under any name may say that runs failed, whose results must then not count."""
+    for name in sheet.cells.columns.difference(list(used)):
+        cells = sheet.cells[name].dropna()
+        flags = [
+            harmless for pattern, harmless in _FLAGS.items() if re.fullmatch(pattern, fold(name))
+        ]
+        words = plain_statuses(cells.astype("str").drop_duplicates().head(_WORDS_READ)).dropna()
+        ending = endings(words, guess=True)
+        telling = words[ending.isin(["failed", "unfinished"])]
+        if not _STATUS_NAME.search(fold(name)) and ending.notna().sum() * 2 <= len(words):
+            telling = telling[:0]
+        if flags and telling.empty and not words.str.match(r"\d{4}").any():  # no time of the end
+            telling = words[~words.isin(flags[0]) & (ending != "finished")]
+        if not telling.empty:
+            raise InputError(
+                f"column {name!r} of {sheet.path} holds {telling.iloc[0][:60]!r}, as if not every "
+                f"run finished; give columns.status={name}, or keep some rows with where="
+            )
+
+
+def _as_statuses_say(
+    runs: pd.DataFrame, meanings: Mapping[str, str], where: str, record: ImportRecord
+) -> pd.DataFrame:
+    """A failed run loses its results. Where the status is blank, the quality decides."""
+    own = dict(zip(plain_statuses(pd.Series(list(meanings))), meanings.values(), strict=True))
+    words, scored = runs["status"].replace(own), runs["quality"].notna()
+    is_unknown = words.notna() & endings(words).isna()
+    if "*" in own:
+        words = words.mask(is_unknown, own["*"])
+    elif unknown := sorted(words[is_unknown & scored].unique()):
+        raise InputError(
+            f"{where} has results with the unknown status {list_names(unknown)}; say if each means "
+            f"finished, failed or unfinished, as in 'statuses=[{unknown[0]}=failed]'"
+        )
+    runs, ending = runs.assign(status=words), endings(words)
     failed = ending == "failed"
     if count := int((failed & scored).sum()):
         record.left_out[f"the results of {counted(count, 'run')} in {where}"] = (
@@ -108,19 +184,47 @@ def _as_statuses_say(runs: pd.DataFrame, where: str, record: ImportRecord) -> pd
             f"a finished run with no result counts as failed ({count} in {where}); "
             "if it has another metric, leave it out with where="
         )
-    if unknown := sorted(runs["status"][ending.isna() & scored].dropna().unique()):
-        record.notes.append(
-            f"runs with a result and the unknown status {list_names(unknown)} count as finished"
-        )
     results = runs.columns.intersection(["quality", "test_quality"])
     return runs.assign(
         **{name: runs[name].mask(failed | (ending == "unfinished")) for name in results}
     )
 
 
+def _without_copies(parts: dict[str, pd.DataFrame], record: ImportRecord) -> list[pd.DataFrame]:
+    """Rows with no repeat are numbered, so a row that was exported twice would count twice."""
+    kept: dict[str, pd.DataFrame] = {}
+    contents: dict[str, Counter[int]] = {}
+    for name in sorted(parts, key=lambda name: -len(parts[name])):
+        runs = parts[name]
+        if "repeat" in runs or runs.empty:
+            kept[name] = runs
+            continue
+        rows = pd.util.hash_pandas_object(runs.sort_index(axis=1), index=False).tolist()
+        half = len(rows) // 2
+        if rows[:half] == rows[half:] and len(set(rows)) >= _ROWS_THAT_TELL:
+            record.left_out[f"the second half of {name}"] = "it repeats the first"
+            runs, rows = runs[:half], rows[:half]
+        content = Counter(rows)
+        for other, theirs in contents.items():
+            if content <= theirs:
+                record.left_out[name] = f"all its rows are in {other} too"
+                break
+            if (shared := (content & theirs).total()) >= max(_ROWS_THAT_TELL, len(rows) / 5):
+                raise InputError(
+                    f"{name} and {other} have {shared:,} rows in common, which may be the same "
+                    "runs; tell runs apart with columns.repeat=, or import each with its repeat="
+                )
+        else:
+            kept[name], contents[name] = runs, content
+    return [kept[name] for name in parts if name in kept]
+
+
 def _without_retried_failures(runs: pd.DataFrame, record: ImportRecord) -> pd.DataFrame:
     """Two different successes both stay, for the log to refuse: nothing here tells the later."""
     ranked = ranked_attempts(runs, by=["seconds", "status"])
+    # A run that is given twice counts once, whatever else its rows hold.
+    core = ranked.columns.intersection(list(RUNS.columns))
+    ranked = ranked[~ranked.duplicated(core) | ranked.duplicated()]
     superseded = ranked.duplicated(SLOT_COLUMNS, keep="last") & ranked["quality"].isna()
     why = "each run keeps its success, or else one failure"
     return without_attempts(ranked, superseded, why, record)
@@ -186,8 +290,23 @@ def _numbered(runs: pd.DataFrame, shared_folds: bool, record: ImportRecord) -> p
     return repeats
 
 
-def _metric(layout: Layout, sign: int) -> str | None:
-    name = fold(layout.columns.get("quality", "quality"))
+def _sign_and_metric(
+    roles: Mapping[str, str],
+    direction: str | None,
+    metric: str | None,
+    earlier: Settings,
+    settings: Settings,
+) -> tuple[int, str | None]:
+    """What turns the results into qualities, and their name. `settings` learns both."""
+    column = fold(roles.get("quality", "quality"))
+    known = earlier.directions.get(column, [])
+    sign = sign_of(direction or (known[0] if len(known) == 1 else None), "the results")
+    settings.columns = {role: name for role, name in roles.items() if name != ROW_LABELS}
+    settings.directions = {column: ["maximize" if sign > 0 else "minimize"]}
+    if metric:
+        settings.metrics = {column: metric}
+    named = metric or earlier.metrics.get(column)
+    name = fold(named or column)
     if sign < 0:
-        return f"neg_{name}"
-    return None if name == "quality" else name
+        return sign, f"neg_{name.removeprefix('neg_') if named else name}"
+    return sign, None if name == "quality" else name

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 from taskselect.errors import InputError, list_names, unknown_name
-from taskselect.logs.schema import SLOT_COLUMNS
+from taskselect.logs.schema import SLOT_COLUMNS, Ending
 from taskselect.tables import Sheet
 from taskselect.tables.cells import as_numbers
 from taskselect.tables.names import ROW_LABELS, fold
@@ -21,8 +22,13 @@ class Layout:
     constants: Mapping[str, str]  # role: the value of every row
     wide: Sequence[str]
     where: Mapping[str, str]
+    statuses: Mapping[str, str]  # the table's word, or `*` for any unknown one: its meaning
+    earlier: Mapping[str, str]  # role: its column in earlier imports, if this table has it too
 
     def __post_init__(self) -> None:
+        for meaning in self.statuses.values():
+            if meaning not in get_args(Ending):
+                raise unknown_name("meaning of a status", meaning, get_args(Ending))
         for role in self.columns:
             if role not in _ROLES:
                 raise unknown_name("entry of columns", role, _ROLES)
@@ -34,7 +40,8 @@ class Layout:
     @property
     def expected(self) -> list[str]:
         named = set(map(fold, self._named))  # the user's spelling goes before a role's own
-        return [*(name for name in (*_ROLES, "state") if name not in named), *self._named]
+        usual = [*_ROLES, "state", *map(fold, self.earlier.values())]
+        return [*(name for name in usual if name not in named), *self._named]
 
     @property
     def _named(self) -> list[str]:
@@ -47,6 +54,9 @@ class Layout:
                 raise InputError(f"{sheet.path}: {unknown_name('column', name, sheet.cells)}")
         taken = {fold(name) for name in (*self.columns.values(), *self.wide, *self.constants)}
         free = {fold(name): name for name in sheet.cells if fold(name) not in taken}
+        for role, name in self.earlier.items():
+            if fold(name) in free and role not in self.constants and role not in self.columns:
+                free[role] = free.pop(fold(name))
         if "state" in free:
             free.setdefault("status", free["state"])
         if self.wide and _has_labelled_rows(sheet) and "task" not in taken:

@@ -9,12 +9,20 @@ from typing import get_args
 import pandas as pd
 
 from taskselect.errors import InputError, unknown_name
-from taskselect.logs.folder import TableFormat, encode_info, encode_table, read_log, table_format
+from taskselect.logs.folder import (
+    TableFormat,
+    encode_info,
+    encode_table,
+    is_escaped,
+    read_log,
+    table_format,
+)
 from taskselect.logs.log import Log
 from taskselect.logs.merge import Conflicts, merge_logs
 from taskselect.logs.schema import SCHEMAS, TASKS, UNFINISHED
 from taskselect.logs.storage import INFO_FILE, committing, locked, log_files
 from taskselect.tables.reading import is_parquet
+from taskselect.tables.writing import has_formulas
 
 
 @dataclass(frozen=True)
@@ -87,14 +95,20 @@ def _append(
         raise InputError(f"{folder} is a file; runs are added to a log's folder")
     with locked(folder):
         files = log_files(folder)
-        with_trials = whole or conflicts == "replace" or not log.trials.empty
+        # A first formula changes how every CSV file is written.
+        with_trials = (
+            whole
+            or conflicts == "replace"
+            or not log.trials.empty
+            or any(map(has_formulas, log.tables.values()))
+        )
         old = read_log(folder, trials=with_trials) if files else Log(None)
         if not whole:  # bare runs say nothing about folds
             log.info = replace(log.info, shared_folds=old.info.shared_folds)
         merged = merge_logs(old, log, conflicts)
         new, notes = merged.log, list(merged.notes)
         with committing(folder) as scratch:
-            for name, (before, after) in _changes(old, new, files, tables).items():
+            for name, (before, after) in _changes(old, new, log, files, tables).items():
                 (scratch / name).write_bytes(after)
                 current = files.get(name if name == INFO_FILE else Path(name).stem)
                 if current is not None and current.read_bytes() != before:
@@ -112,7 +126,7 @@ def _append(
 
 
 def _changes(
-    old: Log, new: Log, files: dict[str, Path], default: TableFormat
+    old: Log, new: Log, added: Log, files: dict[str, Path], default: TableFormat
 ) -> dict[str, tuple[bytes, bytes]]:
     """By file name, the bytes that stand for its old and its new content."""
     formats: dict[str, TableFormat] = {
@@ -121,17 +135,27 @@ def _changes(
         if part != INFO_FILE
     }
     default = formats.get("runs") or formats.get("tasks") or default
+    kinds = {schema.name: formats.get(schema.name, default) for schema in SCHEMAS}
+    was_escaped = is_escaped(files)
+    escaped = was_escaped or any(
+        kinds[name] == "csv" and has_formulas(table) for name, table in added.tables.items()
+    )
     changes = {}
-    for schema in SCHEMAS:
-        before, after = getattr(old, schema.name), getattr(new, schema.name)
-        is_new_log = schema is TASKS and not files
-        # Unfinished runs may have stood among the runs, which are written without them.
-        moves = schema is UNFINISHED and len(after) and not new.runs.equals(old.runs)
-        if is_new_log or moves or not (after.equals(before) or (after.empty and before.empty)):
-            kind = formats.get(schema.name, default)
-            changes[f"{schema.name}.{kind}"] = encode_table(before, kind), encode_table(after, kind)
-    if new.info != old.info or not files:
-        changes[INFO_FILE] = encode_info(old.info), encode_info(new.info)
+    for name, kind in kinds.items():
+        before, after = getattr(old, name), getattr(new, name)
+        if (
+            not (after.equals(before) or (after.empty and before.empty))
+            or (name == TASKS.name and not files)
+            or (len(after) and kind == "csv" and escaped != was_escaped)
+            # Unfinished runs may have stood among the runs, which are written without them.
+            or (len(after) and name == UNFINISHED.name and not new.runs.equals(old.runs))
+        ):
+            changes[f"{name}.{kind}"] = (
+                encode_table(before, kind, was_escaped),
+                encode_table(after, kind, escaped),
+            )
+    if new.info != old.info or escaped != was_escaped or not files:
+        changes[INFO_FILE] = encode_info(old.info, was_escaped), encode_info(new.info, escaped)
     return changes
 
 

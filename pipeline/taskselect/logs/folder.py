@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import chain
 from pathlib import Path
 from typing import Literal
@@ -15,7 +15,9 @@ import pyarrow.parquet as pq
 from taskselect.errors import InputError, list_names, unknown_name
 from taskselect.files import json_bytes, read_json
 from taskselect.logs.log import FORMAT_VERSION, Log, LogInfo
+from taskselect.logs.openml import METADATA_COLUMNS, OPENML_COUNTS, is_openml_metadata
 from taskselect.logs.schema import (
+    COUNTS,
     EXTRA_SCHEMAS,
     SCHEMAS,
     TASKS,
@@ -27,9 +29,12 @@ from taskselect.logs.schema import (
 from taskselect.logs.storage import INFO_FILE, committing, locked, log_files
 from taskselect.tables import read_sheet
 from taskselect.tables.names import require_columns
-from taskselect.tables.writing import is_formula
+from taskselect.tables.writing import escape_formulas, has_formulas, unescape_formulas
 
 TableFormat = Literal["parquet", "csv"]
+# In format 2, text in CSV files that starts like a formula is escaped. A reader of format 1 would
+# take that for other names, so only logs that hold such text are written in it.
+_ESCAPED_VERSION = 2
 
 
 class _Version(msgspec.Struct):
@@ -71,12 +76,13 @@ def write_log_in_chunks(log: Log, folder: Path, trial_chunks: Iterable[pa.Table]
 
 
 def _write(
-    log: Log, folder: Path, tables: TableFormat, replace: bool, trial_chunks: Iterable[pa.Table]
+    log: Log, folder: Path, tables: TableFormat, overwrite: bool, trial_chunks: Iterable[pa.Table]
 ) -> None:
     with locked(folder):
         existing = log_files(folder)
-        if existing and not replace:
+        if existing and not overwrite:
             raise InputError(f"{folder} already holds a log; choose another folder")
+        escaped = tables == "csv" and any(map(has_formulas, log.tables.values()))
         with committing(folder) as scratch:
             for schema in SCHEMAS:
                 table = getattr(log, schema.name)
@@ -88,8 +94,10 @@ def _write(
                         continue
                     raise InputError(f"{existing[schema.name]} is not the log's; rename it")
                 if schema is TASKS or schema.name in existing or not is_bare:
-                    (scratch / f"{schema.name}.{tables}").write_bytes(encode_table(table, tables))
-            (scratch / INFO_FILE).write_bytes(encode_info(log.info))
+                    (scratch / f"{schema.name}.{tables}").write_bytes(
+                        encode_table(table, tables, escaped)
+                    )
+            (scratch / INFO_FILE).write_bytes(encode_info(log.info, escaped))
             chunks = iter(trial_chunks)
             if (first := next(chunks, None)) is not None:
                 path = scratch / "trials.parquet"
@@ -98,31 +106,61 @@ def _write(
                         writer.write_table(chunk)
 
 
-def spreadsheet_notes(log: Log, folder: Path) -> list[str]:
-    """A log's CSV files are exact, so whoever wrote one should hear if it is unsafe to open."""
-    formulas = list(filter(is_formula, [*log.task_names, *log.setups]))
-    if not formulas or not any(path.suffix == ".csv" for path in log_files(folder).values()):
-        return []
-    return [f"a spreadsheet would take {list_names(formulas)} for a formula; open {folder} as text"]
-
-
 def table_format(tables: str) -> TableFormat:
     if tables not in ("parquet", "csv"):
         raise InputError(f"tables={tables} is no file format of a log; choose parquet or csv")
     return "csv" if tables == "csv" else "parquet"
 
 
-def encode_table(table: pd.DataFrame, file_format: TableFormat) -> bytes:
+def encode_table(table: pd.DataFrame, file_format: TableFormat, escaped: bool) -> bytes:
+    """Give a table's file.
+
+    Args:
+        table: One of a log's.
+        file_format: `parquet` or `csv`.
+        escaped: Whether the log's CSV files escape formulas.
+
+    Returns:
+        The same bytes for the same table.
+    """
     if file_format == "parquet":
         return table.to_parquet(index=False)
+    table = escape_formulas(table) if escaped else table
+    for name in table.select_dtypes("float").columns.intersection(list(COUNTS)):
+        # A mean count such as 12.125 must not read back as 12,125.
+        table = table.assign(
+            **{name: table[name].astype("str").str.replace(r"(\.\d{3})$", r"\g<1>0", regex=True)}
+        )
     text = table.to_csv(index=False, lineterminator="\n")
     if "\r" in text:  # before Python 3.13, only the terminator's own characters get quotes
         text = table.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_ALL)
     return text.encode()
 
 
-def encode_info(info: LogInfo) -> bytes:
-    return json_bytes(info, order="deterministic")
+def encode_info(info: LogInfo, escaped: bool) -> bytes:
+    """Give `log.json`.
+
+    Args:
+        info: A log's.
+        escaped: Whether the log's CSV files escape formulas, which decides the format's version.
+
+    Returns:
+        The same bytes for the same content.
+    """
+    version = _ESCAPED_VERSION if escaped else FORMAT_VERSION
+    return json_bytes(replace(info, format_version=version), order="deterministic")
+
+
+def is_escaped(files: dict[str, Path]) -> bool:
+    """Say whether a stored log's CSV files escape formulas.
+
+    Args:
+        files: From `log_files`.
+
+    Returns:
+        True for a log of format 2.
+    """
+    return INFO_FILE in files and _read_info(files[INFO_FILE])[0].format_version == _ESCAPED_VERSION
 
 
 def _snapshot(folder: Path) -> list[tuple[Path, int, int]] | None:
@@ -134,7 +172,8 @@ def _snapshot(folder: Path) -> list[tuple[Path, int, int]] | None:
 
 
 def _read_files(files: dict[str, Path], source: Path, trials: bool) -> Log:
-    info, notes = _read_info(files[INFO_FILE]) if INFO_FILE in files else (None, [])
+    info, notes = _read_info(files[INFO_FILE]) if INFO_FILE in files else (LogInfo(), [])
+    escaped = info.format_version == _ESCAPED_VERSION
     if not any(schema.name in files for schema in SCHEMAS):
         hint = f"try {source / 'log'}" if log_files(source / "log") else "`import` makes one"
         raise InputError(f"{source} is no log: it has no tasks or runs as .csv or .parquet; {hint}")
@@ -146,9 +185,11 @@ def _read_files(files: dict[str, Path], source: Path, trials: bool) -> Log:
             columns = list_names(schema.required)
             notes.append(f"{files[schema.name]} is ignored, as it is no table of {columns}")
         else:
-            tables[schema.name] = _read_table(files[schema.name], schema)
+            tables[schema.name] = _read_table(files[schema.name], schema, escaped, source.is_file())
     try:
-        log = Log(tables.pop("tasks", None), **tables, info=info)
+        log = Log(
+            tables.pop("tasks", None), **tables, info=replace(info, format_version=FORMAT_VERSION)
+        )
     except InputError as error:
         raise InputError(f"{source}: {error}") from error
     log.notes += tuple(notes)
@@ -162,33 +203,40 @@ def _is_foreign(path: Path, schema: Schema) -> bool:
     return not set(schema.required) <= set(read_sheet(path, expected=schema.columns).cells)
 
 
-def _read_table(path: Path, schema: Schema) -> pd.DataFrame:
-    sheet = read_sheet(path, expected=schema.columns, max_rows=schema.max_rows)
-    require_columns(sheet.cells.columns, schema.required, str(path))
+def _read_table(path: Path, schema: Schema, escaped: bool, alone: bool) -> pd.DataFrame:
+    expected = [*schema.columns, *(METADATA_COLUMNS if alone else ())]
+    sheet = read_sheet(path, expected=expected, max_rows=schema.max_rows)
+    if escaped and sheet.delimiter is not None:
+        sheet = replace(sheet, cells=unescape_formulas(sheet.cells))
+    if not (schema is TASKS and is_openml_metadata(sheet.cells)):
+        require_columns(sheet.cells.columns, schema.required, str(path))
     if schema is TASKS and is_runs_table(sheet.cells):
         raise InputError(f"{path} holds runs, not tasks; give the log's folder, or import the file")
 
     def may_hold_numbers(name: str) -> bool:
+        if name == "name" and is_openml_metadata(sheet.cells):
+            return False
         if name in schema.columns:
             return name not in schema.text
         return schema is TASKS or (
             schema is TRIALS and is_parameter(name) and sheet.may_have_decimal_commas
         )
 
-    return sheet.typed(filter(may_hold_numbers, sheet.cells.columns))
+    counts = [*COUNTS, *OPENML_COUNTS] if schema is TASKS else []
+    return sheet.typed(filter(may_hold_numbers, sheet.cells.columns), counts)
 
 
 def _read_info(path: Path) -> tuple[LogInfo, list[str]]:
     try:
         content = read_json(path)
         version = msgspec.convert(content, _Version).format_version
-        info = msgspec.convert(content, LogInfo) if version <= FORMAT_VERSION else None
+        info = msgspec.convert(content, LogInfo) if version <= _ESCAPED_VERSION else None
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path} ({error}); correct or remove it") from error
     if info is None:
         raise InputError(
             f"{path} has format version {version}, and this taskselect reads up to "
-            f"{FORMAT_VERSION}; upgrade taskselect"
+            f"{_ESCAPED_VERSION}; upgrade taskselect"
         )
     known = [field.name for field in fields(LogInfo)]
     unknown = [key for key in content if key not in known]

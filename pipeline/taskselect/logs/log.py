@@ -8,6 +8,7 @@ import pandas as pd
 
 from taskselect.errors import InputError, list_names, unknown_name
 from taskselect.logs.checks import among, normal_columns, normal_name, normal_rows, note_lookalikes
+from taskselect.logs.openml import is_openml_metadata, openml_tasks
 from taskselect.logs.schema import (
     EXTRA_SCHEMAS,
     OUTCOMES,
@@ -54,8 +55,8 @@ class Log:
     attribute of its argument's name, and is empty if it was not given.
 
     Args:
-        tasks: A row per task: `task`, its descriptors, and perhaps `group` and `weight`. With
-            None, the tasks are those of the runs, with no descriptors.
+        tasks: A row per task: `task`, its descriptors, and perhaps `group` and `weight`; or
+            OpenML's metadata. With None, the tasks are those of the runs, with no descriptors.
         runs: A row per run: `task`, `setup`, `repeat`, `quality` and any other measures. A run
             failed if its quality is empty or its `status` says so. One whose status says that it
             was cancelled or is still running moves to `unfinished`.
@@ -91,6 +92,9 @@ class Log:
         )
         self.outcomes = _normal(outcomes, OUTCOMES, notes)
         self.trials = _normal(trials, TRIALS, notes)
+        if isinstance(tasks, pd.DataFrame) and _is_raw_metadata(tasks):
+            by = "name" if self.runs.empty and self.trials.empty else "task"
+            tasks = openml_tasks(tasks, "the tasks table", by)
         self.tasks = _normal(tasks, TASKS, notes)
         self.info = info or LogInfo()
         used = {
@@ -203,13 +207,23 @@ def _normal(table: pd.DataFrame | None, schema: Schema, notes: list[str]) -> pd.
     return normal_rows(normal_columns(table, schema, notes), schema, notes)
 
 
+def _is_raw_metadata(tasks: pd.DataFrame) -> bool:
+    """A stored log's descriptors stay as they are: those are in lower case, with no `name`."""
+    is_raw = "NumberOfInstances" in tasks or "name" in tasks
+    return is_raw and "n_rows" not in tasks and is_openml_metadata(tasks)
+
+
 def _settled(
     runs: pd.DataFrame, unfinished: pd.DataFrame, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The runs that ended, with no result for a failure, and those that have not."""
     if "status" in runs:
-        ending = endings(runs["status"])
-        failed = (ending == "failed") & runs["quality"].notna()
+        ending, scored = endings(runs["status"], guess=True), runs["quality"].notna()
+        if unknown := sorted(runs["status"][ending.isna() & scored].dropna().unique()):
+            notes.append(
+                f"runs with a quality and the status {list_names(unknown)} count as finished"
+            )
+        failed = (ending == "failed") & scored
         if failed.any():
             notes.append(f"a failed run's quality does not count ({failed.sum():,} such)")
             results = runs.columns.intersection(["quality", "test_quality"])

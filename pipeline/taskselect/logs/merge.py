@@ -128,10 +128,11 @@ def merge_logs(old: Log, new: Log, conflicts: Conflicts) -> Merged:
             f"nothing was added, as there is a conflict{more} at {merger.conflicts[0]}; give new "
             "runs their own setup or repeat, or choose conflicts=keep or conflicts=replace"
         )
-    if mixed := _tasks_of_two_metrics(old, new):
-        notes.append(
-            f"the runs of {list_names(mixed)} are under two metrics' names; "
-            "unless those mean the same, no verdict on them holds"
+    if mixed := _tasks_of_two_metrics(old, new, conflicts):
+        one, other = (log.info.tasks[mixed[0]].metric for log in (old, new))
+        raise InputError(
+            f"nothing was added, as the runs of {list_names(mixed)} would be under two metrics, "
+            f"{one} and {other}; check direction=, or if they mean the same, give metric={one}"
         )
     if old.runs.empty:
         info = replace(info, shared_folds=old.info.shared_folds or new.info.shared_folds)
@@ -141,8 +142,11 @@ def merge_logs(old: Log, new: Log, conflicts: Conflicts) -> Merged:
     return Merged(log, tuple(merger.conflicts), tuple(notes))
 
 
-def _tasks_of_two_metrics(old: Log, new: Log) -> list[str]:
-    in_both = {*old.runs["task"].unique()} & {*new.runs["task"].unique()}
+def _tasks_of_two_metrics(old: Log, new: Log, conflicts: Conflicts) -> list[str]:
+    if not new.info.tasks:
+        return []
+    staying = old.runs[~among(old.runs, new.runs)] if conflicts == "replace" else old.runs
+    in_both = {*staying["task"].unique()} & {*new.runs["task"].unique()}
     return [
         task
         for task in sorted(in_both & old.info.tasks.keys() & new.info.tasks.keys())

@@ -12,6 +12,7 @@ from taskselect.tables.names import fold
 PARAMETER_PREFIX = "params_"
 SLOT_COLUMNS = ["task", "setup", "repeat"]
 RUN_COLUMNS = [*SLOT_COLUMNS, "quality"]
+COUNTS = ("n_rows", "n_features", "n_classes")
 MAX_NAME_LENGTH = 1000
 Ending = Literal["finished", "failed", "unfinished"]
 
@@ -102,6 +103,21 @@ def plain_statuses(column: pd.Series) -> pd.Series:
     return as_text(text.map({word: fold(word).rstrip(".") for word in text.dropna().unique()}))
 
 
-def endings(statuses: pd.Series) -> pd.Series:
-    """Each status as an `Ending`; missing where it is blank or an unknown word."""
-    return plain_statuses(statuses).map(_ENDINGS)
+def endings(statuses: pd.Series, *, guess: bool = False) -> pd.Series:
+    """Say how each run ended.
+
+    Args:
+        statuses: Words such as `FINISHED`, `Timed out` or `cancelled`.
+        guess: Whether an unknown status such as `NODE_FAIL` is a failure for the words in it.
+
+    Returns:
+        An `Ending` for each; missing where it is blank or unknown.
+    """
+    words = plain_statuses(statuses)
+    meanings = dict(_ENDINGS)
+    for word in words.dropna().unique() if guess else ():
+        parts = word.replace(":", "_").split("_")
+        first = next((n for n, part in enumerate(parts) if _ENDINGS.get(part) == "failed"), None)
+        if first is not None and {"no", "without"}.isdisjoint(parts[:first]):
+            meanings.setdefault(word, "failed")
+    return words.map(meanings)

@@ -1,6 +1,7 @@
 """From cells of text to numbers and booleans, and back."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -68,10 +69,19 @@ DECIMAL_POINT = Notation(".", "," + _SPACES)
 DECIMAL_COMMA = Notation(",", "." + _SPACES)
 
 
-def parse_numbers(cells: dict[str, pd.Series], delimiter: str, table: str) -> dict[str, pd.Series]:
-    """Those of one file's columns that hold numbers.
+def parse_numbers(
+    cells: dict[str, pd.Series], delimiter: str, table: str, counts: Collection[str] = ()
+) -> dict[str, pd.Series]:
+    """Read the numbers of one file, whose clear numbers settle what `1,234` and `1.234` mean.
 
-    `1,234` and `1.234` can be read two ways. The file's other numbers settle which.
+    Args:
+        cells: Columns of text, by name.
+        delimiter: The file's.
+        table: The file's name, for messages.
+        counts: Columns of whole numbers, where a mark can only group thousands.
+
+    Returns:
+        Those of the columns that hold numbers.
     """
     numbers, unclear, notations = {}, {}, set()
     for name, column in cells.items():
@@ -88,10 +98,17 @@ def parse_numbers(cells: dict[str, pd.Series], delimiter: str, table: str) -> di
         elif comma is not None:
             numbers[name] = comma
             notations.add(DECIMAL_COMMA)
-    if notations == {DECIMAL_COMMA}:
-        return numbers | unclear
     if notations == {DECIMAL_POINT}:
         return numbers
+    for name in unclear.keys() & counts:
+        readings = [numbers[name], unclear[name]]
+        if notations == {DECIMAL_COMMA} or (delimiter == ";" and not _has_comma(cells[name])):
+            readings.reverse()  # where both are whole, as for 3.000, the locale decides
+        if whole := [reading for reading in readings if not (reading % 1).any()]:
+            numbers[name] = whole[0]
+            del unclear[name]
+    if notations == {DECIMAL_COMMA}:
+        return numbers | unclear
     for name, comma in unclear.items():
         cell = cells[name][(comma != numbers[name]) & comma.notna()].iloc[0]
         # Semicolons are the sign of a locale that groups thousands with a point.

@@ -46,12 +46,20 @@ class Sheet:
         """Where not, a cell such as "64,32" is likelier a list than a number."""
         return self.delimiter == ";"
 
-    def typed(self, columns: Iterable[str]) -> pd.DataFrame:
-        """The table, with each of `columns` as numbers or booleans if all its cells are."""
+    def typed(self, columns: Iterable[str], counts: Collection[str] = ()) -> pd.DataFrame:
+        """Turn text into numbers and booleans.
+
+        Args:
+            columns: Each of these is converted if all its cells can be.
+            counts: Those of them that have no decimals, so that `163,370` is a whole number.
+
+        Returns:
+            The whole table.
+        """
         if self.delimiter is None:
             return self.cells.copy(deep=False)
         chosen = {name: self.cells[name] for name in columns if name in self.cells}
-        parsed = parse_numbers(chosen, self.delimiter, str(self.path))
+        parsed = parse_numbers(chosen, self.delimiter, str(self.path), counts)
         self._refuse_total_row(parsed.values())
         for name, cells in chosen.items():
             if name not in parsed and (booleans := parse_booleans(cells)) is not None:
@@ -87,8 +95,29 @@ def read_table(
     return table.drop(columns=ROW_LABELS, errors="ignore")
 
 
-def read_sheet(path: Path, *, expected: Collection[str] = (), max_rows: int = MAX_ROWS) -> Sheet:
-    """The first half of `read_table`, for a caller that picks the numeric columns by name."""
+def read_sheet(
+    path: Path,
+    *,
+    expected: Collection[str] = (),
+    max_rows: int = MAX_ROWS,
+    prepare: Callable[[pd.DataFrame], pd.DataFrame] = lambda cells: cells,
+) -> Sheet:
+    """The first half of `read_table`, for a caller that picks the numeric columns by name.
+
+    Args:
+        path: A CSV, TSV or Parquet file.
+        expected: Columns to find in any spelling, and to know the header by.
+        max_rows: A file with more is refused.
+        prepare: Changes the cells before their columns' names are checked.
+
+    Returns:
+        The file's cells.
+
+    Example:
+        >>> sheet = read_sheet(Path("customers.csv"), expected=["N_Rows"])
+        >>> sheet.cells["N_Rows"][0], int(sheet.typed(["N_Rows"])["N_Rows"][0])
+        ('163370', 163370)
+    """
     suffix = path.suffix.lower()
     if suffix in _WORKBOOK_SUFFIXES:
         raise InputError(f"{path} is a workbook; save its sheet as CSV (UTF-8)")
@@ -106,7 +135,7 @@ def read_sheet(path: Path, *, expected: Collection[str] = (), max_rows: int = MA
             raise InputError(f"cannot read {path} ({error.strerror}); check the path") from error
         raise InputError(f"{path} is damaged or no {suffix} file; copy it again") from error
     _refuse_rows(len(cells), max_rows, path)
-    return Sheet(path, with_expected_names(cells, expected, str(path)), delimiter)
+    return Sheet(path, with_expected_names(prepare(cells), expected, str(path)), delimiter)
 
 
 def is_parquet(path: Path) -> bool:

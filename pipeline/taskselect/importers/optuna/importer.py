@@ -1,24 +1,25 @@
 """Optuna studies as runs, each with its trials."""
 
-from collections import Counter
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from taskselect.errors import InputError, counted, list_names
+from taskselect.errors import InputError, counted
 from taskselect.importers.descriptors import Descriptors, read_descriptors
 from taskselect.importers.imported import Imported, ImportRecord
-from taskselect.importers.optuna.names import Naming, NoRun
+from taskselect.importers.optuna.names import Naming, NoRun, Reading, settle_readings
 from taskselect.importers.optuna.study import FINAL_STATES, OptunaStudy, read_export
 from taskselect.importers.values import Direction, repeat_number, sign_of
 from taskselect.logs.checks import name_row
-from taskselect.logs.log import LogInfo
-from taskselect.logs.schema import SLOT_COLUMNS
+from taskselect.logs.log import Log, LogInfo
+from taskselect.logs.schema import RUN_COLUMNS, SLOT_COLUMNS
 from taskselect.tables import Source, find_files, is_table_file
 from taskselect.tables.delimited import MAX_BYTES
 
+_CAUGHT_UP = 0.8  # of the trials of the shortest study that has ended
 _DATABASE_START = b"SQLite format 3\0"
 _JOURNAL_START = b'{"op_code"'
 
@@ -34,55 +35,112 @@ def import_optuna(
     direction: Direction | None = None,
     shared_folds: bool = False,
     descriptors: Descriptors | None = None,
+    known: Log | None = None,
 ) -> Imported:
-    """Make a log of SQLite files, journal files and `trials_dataframe()` exports.
+    """Make a log of Optuna studies. A study is a run, whose quality is its best complete trial's.
 
-    A study is a run, and its best complete trial is the run's quality. Its task, setup and repeat
-    come from `pattern` on its name (`{task}-{setup}-{repeat}`), from the user attributes that
-    `attributes` names for them, or from `task`, `setup` and `repeat`. By default the study's name
-    is the task and the file's name the setup. `direction` is for exports, which record none.
+    Args:
+        source: SQLite files, journal files or `trials_dataframe()` exports: one, a list, a folder
+            or a pattern.
+        pattern: Finds the run in a study's name, as `{task}-{setup}-{repeat}` does. By default
+            the study's name is the task, and the file's name is the setup.
+        attributes: The user attributes that hold the `task`, `setup` or `repeat`.
+        task: One task for all studies.
+        setup: One setup for all studies.
+        repeat: One repeat for all studies.
+        direction: For exports, which record none.
+        shared_folds: Whether equal repeats used the same data split.
+        descriptors: A table of the tasks.
+        known: A log whose tasks and setups settle a name that fits the pattern in two ways.
+
+    Returns:
+        The log, and what was read and left out.
+
+    Example:
+        >>> _ = Path("adult.csv").write_text("number,value\\n0,0.31\\n1,0.28")
+        >>> import_optuna("adult.csv", direction="minimize").log.runs["quality"].tolist()
+        [-0.28]
     """
     attributes = attributes or {}
     naming = Naming(pattern, attributes, {"task": task, "setup": setup, "repeat": repeat})
     record = ImportRecord()
-    runs, trials, ambiguous = [], [], []
-    seen: Counter[tuple[str, str]] = Counter()
+    studies, readings = _usable_studies(source, naming, attributes.values(), record)
+    described = read_descriptors(descriptors, record)
+    tasks = [
+        *(known.task_names if known else ()),
+        *(() if described is None else described["task"]),
+    ]
+    names = settle_readings(readings, tasks, known.setups if known else ())
+    runs, trials = [], []
+    for study, key in _keyed(studies, names, record):
+        sign = _sign(study, direction, record)
+        finished = _finished_trials(study, sign, record)
+        progress = {"trials": len(finished), "running": len(finished) < len(study.trials)}
+        runs.append({**key, **_outcome(finished), **progress, "study": _label(study), "sign": sign})
+        trials.append(finished.assign(**key))
+    table = pd.DataFrame(runs)
+    _check_runs(table)
+    under_way = _is_under_way(table)
+    trials = [rows for rows, skip in zip(trials, under_way, strict=True) if not skip]
+    return record.finish(
+        table.loc[~under_way, [*RUN_COLUMNS, "seconds"]],
+        LogInfo(shared_folds=shared_folds),
+        described,
+        pd.concat(trials, ignore_index=True) if trials else None,
+        unfinished=table.loc[under_way, SLOT_COLUMNS].assign(status="running"),
+    )
+
+
+def _usable_studies(
+    source: Source, naming: Naming, attributes: Collection[str], record: ImportRecord
+) -> tuple[list[OptunaStudy], list[tuple[str, list[Reading]]]]:
+    usable, readings = [], []
     for path in find_files(_without_scheme(source), _is_optuna_file):
-        studies = _read_studies(path, attributes.values())
+        studies = _read_studies(path, attributes)
         record.read[str(path)] = "1 study" if len(studies) == 1 else f"{len(studies):,} studies"
         for study in sorted(studies, key=lambda study: study.name):
             try:
-                _check_usable(study)
-                names = naming.of(study)
+                if study.objectives > 1:
+                    raise NoRun("it is multi-objective")
+                if study.trials.empty:
+                    raise NoRun("it is empty")
+                readings.append((study.name, naming.readings(study)))
+                usable.append(study)
             except NoRun as reason:
                 record.left_out[_label(study)] = str(reason)
-                continue
-            if naming.is_ambiguous(study):
-                ambiguous.append(study.name)
-            pair = names["task"], names["setup"]
-            number = repeat_number(names["repeat"]) if "repeat" in names else seen[pair]
-            if "repeat" not in names and number:
-                record.notes.append("studies of one task and setup count as its repeats, in order")
-            seen[pair] += 1
-            key = {"task": pair[0], "setup": pair[1], "repeat": number}
-            sign = _sign(study, direction, record)
-            finished = _finished_trials(study, sign, record)
-            runs.append({**key, **_outcome(finished), "study": _label(study), "sign": sign})
-            trials.append(finished.assign(**key))
-    record.require_runs(len(runs))
-    if ambiguous:
-        record.notes.append(
-            f"the pattern fits {list_names(ambiguous)} in more than one way, and its earlier "
-            "fields take the most; if a setup is cut short, write it as a regular expression"
-        )
-    table = pd.DataFrame(runs)
-    _check_runs(table)
-    return record.finish(
-        table.drop(columns=["study", "sign"]),
-        LogInfo(shared_folds=shared_folds),
-        read_descriptors(descriptors, record),
-        pd.concat(trials, ignore_index=True),
-    )
+    record.require_runs(len(usable))
+    return usable, readings
+
+
+def _keyed(
+    studies: list[OptunaStudy], names: list[Reading], record: ImportRecord
+) -> Iterator[tuple[OptunaStudy, dict[str, object]]]:
+    """Each study with its task, setup and repeat. A copy of another file's study is no repeat."""
+    earlier: defaultdict[tuple[str, str], list[OptunaStudy]] = defaultdict(list)
+    for study, name in zip(studies, names, strict=True):
+        others = earlier[name["task"], name["setup"]]
+        copied = [
+            other
+            for other in others
+            if other.file != study.file and other.trials.equals(study.trials)
+        ]
+        if copied and "repeat" not in name:
+            record.left_out[_label(study)] = f"it is a copy of {_label(copied[0])}"
+            continue
+        if others and "repeat" not in name:
+            record.notes.append("studies of one task and setup count as its repeats, in order")
+        number = repeat_number(name["repeat"]) if "repeat" in name else len(others)
+        others.append(study)
+        yield study, {**name, "repeat": number}
+
+
+def _is_under_way(runs: pd.DataFrame) -> pd.Series:
+    """Studies with trials running that have no result yet, or lag behind their task's others.
+
+    A running trial alone proves nothing: a worker that is killed at the time limit leaves one.
+    """
+    fewest = runs["trials"].mask(runs["running"]).groupby(runs["task"]).transform("min")
+    return runs["running"] & (runs["quality"].isna() | (runs["trials"] < _CAUGHT_UP * fewest))
 
 
 def _without_scheme(source: Source) -> Source:
@@ -119,13 +177,6 @@ def _read_studies(path: Path, attributes: Collection[str]) -> list[OptunaStudy]:
 
 def _label(study: OptunaStudy) -> str:
     return f"the study {study.name!r} of {study.file}"
-
-
-def _check_usable(study: OptunaStudy) -> None:
-    if study.objectives > 1:
-        raise NoRun("it is multi-objective")
-    if study.trials.empty or not study.trials["state"].isin(FINAL_STATES).any():
-        raise NoRun("it is empty: no trial has finished")
 
 
 def _sign(study: OptunaStudy, direction: str | None, record: ImportRecord) -> int:

@@ -19,6 +19,7 @@ from taskselect.tables.names import fold, require_columns
 FINAL_STATES = {"COMPLETE": "complete", "PRUNED": "pruned", "FAIL": "failed"}
 _COLUMNS = ("number", "value", "state", "duration", "study_name")
 _STATES = (*FINAL_STATES, "RUNNING", "WAITING")
+_GROUPS = {"params", "values", "user_attrs", "system_attrs"}
 _NUMBER = r"(-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf))"
 
 
@@ -37,7 +38,9 @@ def read_export(path: Path, attributes: Collection[str]) -> list[OptunaStudy]:
     """The file as one study of its own name or, with a `study_name` column, as several."""
     where = str(path)
     user_columns = {f"user_attrs_{name}": name for name in attributes}
-    sheet = read_sheet(path, expected=[*_COLUMNS, *user_columns], max_rows=TRIALS.max_rows)
+    sheet = read_sheet(
+        path, expected=[*_COLUMNS, *user_columns], max_rows=TRIALS.max_rows, prepare=_one_header
+    )
     values = [name for name in sheet.cells if fold(name).startswith(("value_", "values_"))]
     values = ["value"] if "value" in sheet.cells or not values else values
     require_columns(sheet.cells.columns, values, where)
@@ -70,6 +73,25 @@ def read_export(path: Path, attributes: Collection[str]) -> list[OptunaStudy]:
         )
         for name, rows in (trials.groupby(names) if len(trials) else [(table_stem(path), trials)])
     ]
+
+
+def _one_header(cells: pd.DataFrame) -> pd.DataFrame:
+    """`multi_index=True` writes `params` over `x`, in place of `params_x`."""
+    if isinstance(cells.columns, pd.MultiIndex):
+        return cells.set_axis(
+            ["_".join(filter(None, map(str, levels))) for levels in cells], axis=1
+        )
+    names = [fold(str(name)) for name in cells]
+    if cells.empty or _GROUPS.isdisjoint(names):
+        return cells
+    below = as_text(cells.iloc[0]).fillna("").tolist()
+    if any(text and name in _COLUMNS for name, text in zip(names, below, strict=True)):
+        return cells
+    joined = [
+        f"{name}_{text}" if text else top
+        for top, name, text in zip(cells, names, below, strict=True)
+    ]
+    return cells[1:].set_axis(joined, axis=1)
 
 
 def _states(table: pd.DataFrame, values: pd.Series, where: str) -> pd.Series:
