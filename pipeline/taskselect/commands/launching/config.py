@@ -26,7 +26,7 @@ from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigResult, ConfigSource
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf import MISSING, DictConfig, OmegaConf, open_dict
 
 from taskselect.commands.launching.registry import Command
 from taskselect.commands.shared.catalog import as_input_errors, check_choices
@@ -35,6 +35,8 @@ from taskselect.commands.shared.overrides import for_hydra, items_in, names_in, 
 from taskselect.errors import InputError, unknown_name
 from taskselect.files import CONF
 
+# Hydra lets these through for some overrides of the wrong shape.
+COMPOSITION_ERRORS = (AssertionError, LookupError, TypeError, ValueError)
 _SEARCH_PATH = "hydra.searchpath"
 
 
@@ -158,19 +160,19 @@ def hydra_overrides(line: CommandLine, mode: RunMode) -> list[str]:
         The overrides to give to Hydra.
     """
     schema, groups = line.command.module.Options, line.command.groups
-    known = {one.name for one in fields(schema)} - {"invocation"} | {"hydra", *groups}
+    known = {one.name for one in fields(schema)} - {"invocation"} | {"hydra"}
     overrides = [f"{_SEARCH_PATH}=[]"] if line.invocation.config_dirs else []  # they are on it
     for override in line.overrides:
         name, (key, _, value) = option_name(override), override.partition("=")
         if name == _SEARCH_PATH:
             continue
-        encoded = for_hydra(override, schema, mode == RunMode.MULTIRUN)
+        if name in groups and value:
+            check_choices(name, names := names_in(value))
+            overrides.append(f"{key}={','.join(map(quoted, names))}" if names else override)
+            continue
+        overrides.append(for_hydra(override, schema, mode == RunMode.MULTIRUN))
         if option_root(name) not in known:
-            raise unknown_name("option", option_root(name), known)
-        if name in groups and value and (names := names_in(value)):
-            check_choices(name, names)
-            encoded = f"{key}={','.join(map(quoted, names))}"
-        overrides.append(encoded)
+            raise unknown_name("option", name, known | {*groups})
     budgets = {"budget.seconds", "budget.trials"}
     given = budgets & line.invocation.given
     return overrides + [f"{other}=null" for other in budgets - given if given]
@@ -187,7 +189,7 @@ def compose(line: CommandLine, mode: RunMode) -> DictConfig:
         The config, with Hydra's own part under `hydra`.
     """
     overrides, loader = hydra_overrides(line, mode), GlobalHydra.instance().config_loader()
-    with as_input_errors(also=(AssertionError, LookupError, TypeError, ValueError)):
+    with as_input_errors(also=COMPOSITION_ERRORS):
         return loader.load_configuration(line.primary, overrides, mode)
 
 
@@ -242,6 +244,8 @@ def options_of(config: DictConfig, invocation: Invocation) -> CommonOptions:
     if not isinstance(options, CommonOptions):
         raise InputError("a primary config must list 'config' first among its defaults; add it")
     for name, one, value in declared(options):
+        if value == MISSING:
+            raise InputError(f"the option {name} is required; give {name}=...")
         if isinstance(value, list):
             try:  # OmegaConf lets a list stand for any item of a list
                 msgspec.convert(value, one.type)

@@ -19,7 +19,13 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from taskselect.commands.launching import signals
-from taskselect.commands.launching.config import CommandLine, compose, hydra_overrides, options_of
+from taskselect.commands.launching.config import (
+    COMPOSITION_ERRORS,
+    CommandLine,
+    compose,
+    hydra_overrides,
+    options_of,
+)
 from taskselect.commands.launching.registry import Command
 from taskselect.commands.shared.catalog import as_input_errors
 from taskselect.commands.shared.options import Invocation
@@ -60,7 +66,7 @@ def run_jobs(line: CommandLine) -> int:
 
     hydra = GlobalHydra.instance().hydra
     assert hydra is not None
-    with _launcher(config, whole) as (settings, whole), as_input_errors():
+    with as_input_errors(also=COMPOSITION_ERRORS), _launcher(config, whole) as (settings, whole):
         job = partial(_run_job, line.command, swept, whole, os.getpid())
         batches = hydra.multirun(
             line.primary, job, [*overrides, *_SETTINGS, *settings], with_log_configuration=False

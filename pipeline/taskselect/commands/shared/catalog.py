@@ -104,7 +104,7 @@ def _explain(error: BaseException) -> str:
         return f"cannot read {error.override!r}; check its brackets and quotes"
     if isinstance(error, YAMLError):
         return f"bad YAML: {' '.join(str(error).split())}"
-    first_line = str(error).strip().partition("\n")[0].rstrip(".:")
+    first_line = str(error).strip().partition("\n")[0].rstrip(".:") or repr(error)
     if isinstance(error, OmegaConfBaseException):
         return _explain_option(error, first_line)
     if first_line.startswith("Ambiguous value"):

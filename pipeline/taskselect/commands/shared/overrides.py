@@ -5,7 +5,7 @@ values are text, and those are quoted here so that they arrive as typed.
 """
 
 import re
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
@@ -35,10 +35,14 @@ def for_hydra(override: str, options: type, multirun: bool) -> str:
     kind, open_ended = _type_of(option_name(override), options)
     if not value.strip():
         raise InputError(f"{key}= is empty; give it a value, or leave it out")
+    plain = _without_none(kind)
+    if is_dataclass(plain) and not value.lstrip().startswith("{"):
+        raise InputError(f"{key} has parts; write, for example, {key}.{fields(plain)[0].name}=")
+    if plain == dict[str, str] and not value.lstrip().startswith("{"):
+        raise InputError(f"{key} has parts; write {key}.NAME=VALUE")
     if open_ended and not key.startswith("+"):
         key = f"++{key}"
-    nested = _without_none(kind) is not str
-    values = _split(value, nested) if multirun else [value]
+    values = _split(value, nested=plain is not str) if multirun else [value]
     return f"{key}={','.join(_encode(value, kind) for value in values)}"
 
 
@@ -82,7 +86,7 @@ def _type_of(dotted: str, kind: Any) -> tuple[Any, bool]:
         elif get_origin(kind) is dict:
             kind = get_args(kind)[1]
             open_ended = kind is not Any
-        elif kind is Any or (get_origin(kind) is list and part.isdecimal()):
+        elif kind is Any:
             return Any, False
         else:
             raise InputError(
