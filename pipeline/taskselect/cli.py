@@ -60,13 +60,13 @@ def _dispatch(arguments: argparse.Namespace) -> int:
         command, words, arguments.multirun, arguments.config_dir, arguments.config_name
     )
     with launching.using_hydra(line):
-        if arguments.cfg:
-            print(OmegaConf.to_yaml(launching.job_config(line)), end="")
-            return 0
-        if launching.is_multirun(line):
+        if not arguments.cfg and launching.is_multirun(line):
             return launching.run_jobs(line)
-        options = launching.options_of(launching.job_config(line), line.invocation)
-        return int(command.module.main(options))
+        config = launching.job_config(launching.compose(line))
+        if arguments.cfg:
+            print(OmegaConf.to_yaml(config), end="")
+            return 0
+        return int(command.module.main(launching.options_of(config, line.invocation)))
 
 
 def _parser() -> argparse.ArgumentParser:

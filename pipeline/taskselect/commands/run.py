@@ -14,7 +14,7 @@ from dataclasses import asdict, replace
 from filelock import FileLock
 
 from taskselect.batch import Batch, RunSettings, preview, run_batch
-from taskselect.batch.planning import donors_first
+from taskselect.batch.planning import StudyState, donors_first
 from taskselect.batch.status import forecast, summarise
 from taskselect.commands.shared.output import StageOutcome, note, unavailable_lines
 from taskselect.commands.study.batch import batch_of, settings_of
@@ -53,7 +53,7 @@ def stage(study: Study, names_unavailable: bool = False) -> StageOutcome:
     lost, notes = study.fetched.unavailable, list(batch.notes())
     for line in [*unavailable_lines(lost if names_unavailable else {}), *notes]:
         note(line)
-    outcome = _dry_run(batch, settings) if study.options.dry_run else _run(study, batch, settings)
+    outcome = (_dry_run if study.options.dry_run else _run)(study, batch, settings)
     outcome = replace(outcome, payload=outcome.payload | {"unavailable": lost, "notes": notes})
     if not lost:
         return outcome
@@ -76,9 +76,22 @@ def _turn_at_the_cores(options: StudyOptions) -> AbstractContextManager[object]:
     return FileLock(lock) if lock else nullcontext()
 
 
-def _dry_run(batch: Batch, settings: RunSettings) -> StageOutcome:
+def _dry_run(study: Study, batch: Batch, settings: RunSettings) -> StageOutcome:
     (state, dropped), workers = preview(batch, settings), settings.executor.workers
-    text = f"{forecast(state, workers)} Nothing was run, because dry_run=true."
+    shared = _drop_shared(state, batch, study.options.invocation.missing_runs)
+    summary = summarise(state, workers)
+    text = forecast(state, workers)
+    if shared:
+        text = f"An earlier job would do {shared:,} of its runs; of the others, {text}"
+    text += " Nothing was run, because dry_run=true."
     if dropped:
         text = f"{dropped.warning()}\n{text}"
-    return StageOutcome(text, asdict(summarise(state, workers)) | {"ran": 0}, stop=True)
+    return StageOutcome(text, asdict(summary) | {"shared": shared, "ran": 0}, stop=True)
+
+
+def _drop_shared(state: StudyState, batch: Batch, known: set[str]) -> int:
+    """Leave out the runs that a multirun's earlier jobs have counted, and add the rest to those."""
+    keys = {slot: f"{batch.store.resolve()}:{state.key(slot)}" for slot in state.missing}
+    state.missing = {slot: run for slot, run in state.missing.items() if keys[slot] not in known}
+    known.update(keys.values())
+    return len(keys) - len(state.missing)

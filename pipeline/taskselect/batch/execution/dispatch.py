@@ -102,8 +102,11 @@ class _Tries:
 
 
 @contextmanager
-def deferred_signals() -> Iterator[Callable[[], bool]]:
+def deferred_signals(then: Callable[[], object] = lambda: None) -> Iterator[Callable[[], bool]]:
     """Put off Ctrl-C, SIGTERM and a hang-up until the block ends. A second one acts at once.
+
+    Args:
+        then: Called when the first one comes.
 
     Yields:
         A test of whether one has come.
@@ -128,6 +131,7 @@ def deferred_signals() -> Iterator[Callable[[], bool]]:
     def catch(number: int, _frame: object) -> None:
         caught.append(number)
         restore()
+        then()
 
     for number in handlers:
         signal.signal(number, catch)

@@ -86,6 +86,18 @@ class StudyState:
             return awaited[0]
         return ResolvedRun(slot, self.grid.run_key(slot, warm_start), warm_start)
 
+    def key(self, slot: Slot) -> str:
+        """Identify a run across the studies that share a store.
+
+        Args:
+            slot: The run's place.
+
+        Returns:
+            Its key or, while it waits for a donor, the key that it would have without one.
+        """
+        run = self.resolve(slot)
+        return self.grid.run_key(slot, ()) if isinstance(run, Slot) else run.key
+
     def reusable(self, run: ResolvedRun) -> StoredRun | None:
         """Look a run up in the store.
 

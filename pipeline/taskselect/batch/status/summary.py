@@ -156,9 +156,7 @@ def summarise_store(
         if len(studies) == 1:
             return parts[log], parts
         for slot, result, settled in _runs(state):
-            run = state.resolve(slot)
-            key = study.grid.run_key(slot, ()) if isinstance(run, Slot) else run.key
-            runs[key] = (slot, result, settled)
+            runs[state.key(slot)] = (slot, result, settled)
     missing = sum(not settled for *_, settled in runs.values())
     unshared = missing / max(sum(part.missing for part in parts.values()), 1)
     seconds_left = unshared * sum(part.seconds_left or 0.0 for part in parts.values())

@@ -2,6 +2,7 @@
 
 from taskselect.commands.launching.config import (
     CommandLine,
+    compose,
     is_multirun,
     job_config,
     options_of,
@@ -15,6 +16,7 @@ __all__ = [
     "COMMANDS",
     "Command",
     "CommandLine",
+    "compose",
     "is_multirun",
     "job_config",
     "options_of",

@@ -178,7 +178,7 @@ def hydra_overrides(line: CommandLine, mode: RunMode) -> list[str]:
     return overrides + [f"{other}=null" for other in budgets - given if given]
 
 
-def compose(line: CommandLine, mode: RunMode) -> DictConfig:
+def compose(line: CommandLine, mode: RunMode = RunMode.RUN) -> DictConfig:
     """Compose a line's config, inside `using_hydra`.
 
     Args:
@@ -210,16 +210,15 @@ def is_multirun(line: CommandLine) -> bool:
     return False
 
 
-def job_config(line: CommandLine) -> DictConfig:
-    """Compose the config of a command that is no multirun.
+def job_config(config: DictConfig) -> DictConfig:
+    """Make a config the current job's, as a launcher does.
 
     Args:
-        line: The command line.
+        config: As composed.
 
     Returns:
-        The config without Hydra's own part, as a multirun's job gets it.
+        The config without Hydra's own part, which `${hydra:...}` still finds.
     """
-    config = compose(line, RunMode.RUN)
     HydraConfig.instance().set_config(config)
     config = config.copy()
     with open_dict(config):

@@ -5,16 +5,18 @@ import json
 import os
 import tempfile
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, redirect_stdout
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
@@ -24,6 +26,7 @@ from taskselect.commands.launching.config import (
     CommandLine,
     compose,
     hydra_overrides,
+    job_config,
     options_of,
 )
 from taskselect.commands.launching.registry import Command
@@ -31,7 +34,7 @@ from taskselect.commands.shared.catalog import as_input_errors
 from taskselect.commands.shared.options import Invocation
 from taskselect.commands.shared.output import JobOutcome, note, to_json
 from taskselect.commands.shared.overrides import option_name, quoted, without_quotes
-from taskselect.errors import BAD_INPUT, FAILED, INTERRUPTED, InputError, describe_error
+from taskselect.errors import BAD_INPUT, FAILED, INTERRUPTED, InputError, counted, describe_error
 
 # Each job has a folder under `out` already, and paths start where the command was typed.
 _SETTINGS = [
@@ -40,7 +43,7 @@ _SETTINGS = [
     "hydra/job_logging=none",
     "hydra/hydra_logging=none",
 ]
-_HYDRAS_SWEEP_DIR = "multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}"
+_HYDRAS_SWEEP = {"dir": "multirun/${now:%Y-%m-%d}/${now:%H-%M-%S}", "subdir": "${hydra.job.num}"}
 
 
 def run_jobs(line: CommandLine) -> int:
@@ -52,65 +55,78 @@ def run_jobs(line: CommandLine) -> int:
     Returns:
         The command's exit status.
     """
-    config, overrides = compose(line, RunMode.MULTIRUN), hydra_overrides(line, RunMode.MULTIRUN)
+    config = compose(line, RunMode.MULTIRUN)
     if config.hydra.job.chdir:
         note("hydra.job.chdir has no effect: paths start at this folder, for every job.")
     in_config = [
-        f"{key}={value}" for key, value in (config.hydra.sweeper.get("params") or {}).items()
+        f"{key}={text}" for key, text in (config.hydra.sweeper.get("params") or {}).items()
     ]
-    with as_input_errors():
-        parsed = OverridesParser.create().parse_overrides([*in_config, *overrides])
-    last = {item.key_or_group: item for item in parsed}
-    swept = frozenset(name for name, item in last.items() if item.is_sweep_override())
     whole = replace(line.invocation, given=line.invocation.given | set(map(option_name, in_config)))
-
-    hydra = GlobalHydra.instance().hydra
-    assert hydra is not None
-    with as_input_errors(also=COMPOSITION_ERRORS), _launcher(config, whole) as (settings, whole):
-        job = partial(_run_job, line.command, swept, whole, os.getpid())
-        batches = hydra.multirun(
-            line.primary, job, [*overrides, *_SETTINGS, *settings], with_log_configuration=False
-        )
-    outcomes = [result.return_value for batch in batches for result in batch]
+    typed = [
+        word
+        for word in hydra_overrides(line, RunMode.MULTIRUN)
+        if not word.lstrip("+~").startswith("hydra")
+    ]
+    with as_input_errors(also=COMPOSITION_ERRORS):
+        parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+        parsed = parser.parse_overrides([*in_config, *typed])
+        by_name = {item.key_or_group: item for item in parsed}
+        swept = frozenset(name for name, item in by_name.items() if item.is_sweep_override())
+        job = partial(_run_job, line.command, swept, os.getpid())
+        try:
+            if config.get("dry_run"):  # here, so that each job knows what the others have counted
+                outcomes = [job(whole, one) for one in _job_configs(config, by_name.values())]
+            else:
+                outcomes = _launch(line, config, job, whole)
+        except RuntimeError as error:  # a job was refused, killed or out of time
+            cause = str(error).strip().partition("\n")[0].rstrip(".:")
+            note(f"taskselect: the launcher lost a job ({cause}); the same command goes on")
+            return FAILED
     if not outcomes:
         raise InputError("the sweep has no jobs; give each swept option at least one value")
     return _conclude(line.command, outcomes)
 
 
-@contextmanager
-def _launcher(config: DictConfig, whole: Invocation) -> Iterator[tuple[list[str], Invocation]]:
-    """Yield the overrides that the config's launcher needs, and what its jobs are to know."""
+def _job_configs(config: DictConfig, overrides: Iterable[Override]) -> Iterator[DictConfig]:
+    axes = [
+        [f"{one.get_key_element()}={value}" for value in one.sweep_string_iterator()]
+        if one.is_sweep_override()
+        else [str(one.input_line)]
+        for one in overrides
+    ]
+    loader = GlobalHydra.instance().config_loader()
+    return (job_config(loader.load_sweep_config(config, list(job))) for job in product(*axes))
+
+
+def _launch(
+    line: CommandLine, config: DictConfig, job: Callable[..., JobOutcome], whole: Invocation
+) -> list[JobOutcome]:
     from joblib import effective_n_jobs  # slow to import
 
-    kind = config.hydra.launcher["_target_"].rpartition(".")[2]
-    if kind not in ("BasicLauncher", "JoblibLauncher"):
-        # Other machines must see this folder, so it is no temporary one.
-        folder = Path(config.hydra.sweep.dir).absolute()
-        note(f"The launcher keeps its files, and the jobs' messages, in {folder}")
-        try:
-            yield [f"hydra.sweep.dir={quoted(str(folder))}"], whole
-        except RuntimeError as error:  # submitit's, for a job that was refused, killed or timed out
-            cause = str(error).strip().partition("\n")[0].rstrip(".:")
-            raise InputError(f"the launcher failed ({cause}); see {folder}") from error
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        whole = replace(whole, cores_lock=Path(scratch, "cores.lock"))
-        is_unset = OmegaConf.to_container(config.hydra.sweep) == {
-            "dir": _HYDRAS_SWEEP_DIR,
-            "subdir": "${hydra.job.num}",
-        }
-        settings = [f"hydra.sweep.dir={quoted(scratch)}"] if is_unset else []
-        if kind == "BasicLauncher" or effective_n_jobs(config.hydra.launcher.n_jobs) == 1:
-            yield settings, whole
-            return
-        start = f"_target_:{signals.__name__}.start_process,_partial_:true"
-        arguments = f"command:{os.getpid()},started:{whole.started}"
-        with signals.forwarding_signals():
-            yield [*settings, f"++hydra.launcher.initializer={{{start},{arguments}}}"], whole
+    launcher = config.hydra.launcher["_target_"].rpartition(".")[2]
+    overrides = [*hydra_overrides(line, RunMode.MULTIRUN), *_SETTINGS]
+    folder = Path(config.hydra.sweep.dir).absolute()
+    with ExitStack() as stack:
+        if launcher not in ("BasicLauncher", "JoblibLauncher"):  # other machines must see it
+            note(f"The launcher keeps its files, and the jobs' messages, in {folder}")
+        elif OmegaConf.to_container(config.hydra.sweep) == _HYDRAS_SWEEP:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        overrides.append(f"hydra.sweep.dir={quoted(str(folder))}")
+        if launcher in ("JoblibLauncher", "LocalLauncher"):
+            whole = replace(whole, cores_lock=folder / "cores.lock")
+        if launcher == "JoblibLauncher" and effective_n_jobs(config.hydra.launcher.n_jobs) > 1:
+            start = f"_target_:{signals.__name__}.start_process,_partial_:true"
+            arguments = f"command:{os.getpid()},started:{whole.started}"
+            overrides.append(f"++hydra.launcher.initializer={{{start},{arguments}}}")
+            stack.enter_context(signals.forwarding_signals())
+        hydra = GlobalHydra.instance().hydra
+        assert hydra is not None
+        batches = hydra.multirun(line.primary, partial(job, whole), overrides, False)
+    return [result.return_value for batch in batches for result in batch]
 
 
 def _run_job(
-    command: Command, swept: frozenset[str], whole: Invocation, driver: int, config: DictConfig
+    command: Command, swept: frozenset[str], driver: int, whole: Invocation, config: DictConfig
 ) -> JobOutcome:
     """One job, perhaps in a launcher's process. Its errors end this job alone."""
     values = {
@@ -150,6 +166,8 @@ def _conclude(command: Command, outcomes: Sequence[JobOutcome]) -> int:
     else:
         for outcome in outcomes:
             print(f"== {outcome.invocation.name}\n{outcome.output}", flush=True)
+        if missing := set().union(*(outcome.invocation.missing_runs for outcome in outcomes)):
+            print(f"All jobs together would do {counted(len(missing), 'run')}.", flush=True)
         if page:
             print(f"The jobs side by side: {page}", flush=True)
     failed = [one for one in outcomes if one.status in (FAILED, BAD_INPUT, INTERRUPTED)]

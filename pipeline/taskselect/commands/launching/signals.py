@@ -13,37 +13,27 @@ from contextlib import contextmanager, suppress
 
 from taskselect.errors import FAILED
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _in_job, _interrupted = threading.Event(), threading.Event()
 
 
 @contextmanager
 def forwarding_signals() -> Iterator[None]:
     """Pass a signal on to the jobs, and act on it once they have ended. A second does not wait."""
-    import psutil  # slow to import
+    import psutil  # both are slow to import
 
-    caught: list[int] = []
-    handlers = {n: signal.getsignal(n) for n in _SIGNALS if signal.getsignal(n) != signal.SIG_IGN}
+    from taskselect.batch.execution.dispatch import deferred_signals
 
-    def restore() -> None:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
-
-    def forward(number: int, _frame: object) -> None:
-        caught.append(number)
-        restore()
+    def forward() -> None:
         for child in psutil.Process().children():
             with suppress(psutil.NoSuchProcess):
                 child.send_signal(signal.SIGINT)
 
-    for number in handlers:
-        signal.signal(number, forward)
-    try:
-        yield
-    finally:
-        restore()
-        if caught:
-            signal.raise_signal(caught[0])
+    with deferred_signals(forward) as signalled:
+        try:
+            yield
+        except RuntimeError:  # joblib's, if a process was still starting and died of the signal
+            if not signalled():
+                raise
 
 
 def start_process(command: int, started: float) -> None:

@@ -62,6 +62,7 @@ class Invocation:
         given: The options that the command line, or the config's sweep, names.
         started: When the command, not this job, began.
         cores_lock: The file on which jobs that share a machine take turns at all its cores.
+        missing_runs: The runs that the command's dry runs have counted so far; jobs share the set.
     """
 
     swept: dict[str, str] = field(default_factory=dict)
@@ -69,6 +70,7 @@ class Invocation:
     given: frozenset[str] = frozenset()
     started: float = field(default_factory=time.time)
     cores_lock: Path | None = None
+    missing_runs: set[str] = field(default_factory=set)
 
     @property
     def name(self) -> str:
