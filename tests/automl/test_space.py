@@ -74,7 +74,7 @@ def test_a_whole_value_is_in_range_and_found_again_at_its_position(low, span, lo
         ({"parameters": {"l2": "strong"}}, "give a number"),
         ({"parameters": {"vocabulary": 1.5}}, "give a whole number"),
         ({"parameters": {"ngrams": ["word"]}}, "did you mean 'words'"),
-        ({"parameters": {"numbers": "raw"}}, "leaves gaps"),
+        ({"parameters": {"numbers": "raw"}}, "leaves missing values"),
         ({"parameters": {"keep": 25}}, "at most 1"),
         ({"starts": [{"depth": 3}]}, "unknown linear setting 'depth'"),
         ({"starts": [{"l2": 50}]}, "a start's linear_l2 is not searched"),

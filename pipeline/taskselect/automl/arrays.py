@@ -12,4 +12,12 @@ Vector: TypeAlias = NDArray[np.floating[Any]]
 
 
 def dense(matrix: Matrix) -> Matrix:
+    """Make a matrix dense.
+
+    Args:
+        matrix: An array or a sparse matrix.
+
+    Returns:
+        The same values as an array.
+    """
     return matrix.toarray() if sparse.issparse(matrix) else matrix

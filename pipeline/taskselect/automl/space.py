@@ -19,7 +19,17 @@ _KEYS = ("learner", "parameters", "starts")
 
 @dataclass(frozen=True)
 class Range:
-    """Numbers between two bounds, which are included. They are whole if the bounds are `int`."""
+    """Numbers between two bounds, which are included. They are whole if the bounds are `int`.
+
+    Args:
+        low: The lowest value.
+        high: The highest value.
+        log: Whether positions are on a log scale.
+
+    Example:
+        >>> Range(1.0, 3.0).at(0.25)
+        1.5
+    """
 
     low: float
     high: float
@@ -27,30 +37,63 @@ class Range:
 
     @property
     def whole(self) -> bool:
+        """Whether its values are whole numbers."""
         return isinstance(self.low, int)
 
     def at(self, position: float) -> Value:
-        """The value at a position from 0 to 1."""
+        """Read a position.
+
+        Args:
+            position: From 0 to 1.
+
+        Returns:
+            The value there.
+        """
         low, high = self._ends
         value = low + position * (high - low)
         return self.nearest(math.exp(value) if self.log else value, self.low)
 
     def position(self, value: Any) -> float:
+        """Locate a value.
+
+        Args:
+            value: One of its values.
+
+        Returns:
+            The position, from 0 to 1.
+        """
         low, high = self._ends
         return ((math.log(value) if self.log else value) - low) / (high - low)
 
     def nearest(self, value: Any, otherwise: Value) -> Value:
+        """Make a value fit.
+
+        Args:
+            value: Anything.
+            otherwise: What to give if it is no number.
+
+        Returns:
+            The nearest value in the range.
+        """
         if not _is_number(value):
             return otherwise
         clipped = min(max(value, self.low), self.high)
         return round(clipped) if self.whole else float(clipped)
 
     def levels(self, count: int) -> list[Value]:
-        """Evenly spread values: the middles of `count` equal parts."""
+        """Spread values evenly, for a grid.
+
+        Args:
+            count: How many equal parts to cut the range into.
+
+        Returns:
+            Their middles.
+        """
         return list(dict.fromkeys(self.at((index + 0.5) / count) for index in range(count)))
 
     @property
     def extremes(self) -> Sequence[Value]:
+        """The values that a learner must check."""
         return self.low, self.high
 
     @property
@@ -62,7 +105,11 @@ class Range:
 
 @dataclass(frozen=True)
 class Choice:
-    """One of a few values, in no order."""
+    """One of a few values, in no order. Its methods are those of `Range`.
+
+    Args:
+        values: The values.
+    """
 
     values: tuple[Value, ...]
 
@@ -87,7 +134,16 @@ Parameter = Range | Choice
 
 
 def parse_parameter(name: str, written: Any, default: Value) -> Parameter:
-    """Read `{low, high, log}`, a list of choices or one value, as the type of `default`."""
+    """Read a parameter from a space's file.
+
+    Args:
+        name: What to call it in a message.
+        written: `{low, high, log}`, a list of choices or one value.
+        default: The learner's default, which gives the type.
+
+    Returns:
+        Its range or choices.
+    """
     if not isinstance(written, Mapping):
         values = written if isinstance(written, list | tuple) else [written]
         if not values:
@@ -123,16 +179,31 @@ def _is_number(value: Any) -> bool:
 
 @dataclass(frozen=True)
 class Family:
-    """In a configuration, the setting `leaves` of the family `x` is the parameter `x_leaves`."""
+    """One branch of the space. The setting `leaves` of family `x` is the parameter `x_leaves`.
+
+    Args:
+        name: The family's name.
+        learner: What trains it.
+        searched: The values of each searched setting.
+        starts: Settings to try first, over the learner's defaults.
+    """
 
     name: str
     learner: Learner
-    searched: Mapping[str, Parameter]  # by the setting's name
-    starts: tuple[Mapping[str, Value], ...]  # settings to try first, over the learner's defaults
+    searched: Mapping[str, Parameter]
+    starts: tuple[Mapping[str, Value], ...]
 
     @classmethod
     def parse(cls, name: str, written: Any) -> "Family":
-        """Read a family as a space's YAML file gives it."""
+        """Read a family as a space's YAML file gives it.
+
+        Args:
+            name: The family's name.
+            written: Its `learner`, `parameters` and `starts`.
+
+        Returns:
+            The family.
+        """
         if not isinstance(written, Mapping) or not isinstance(written.get("learner"), Learner):
             raise InputError(f"the family {name!r} needs a learner; name a Learner by _target_")
         for key in written:
@@ -165,21 +236,43 @@ class Family:
 
     @property
     def parameters(self) -> dict[str, Parameter]:
+        """The searched settings, under their names in a configuration."""
         return {_full_name(self.name, setting): values for setting, values in self.searched.items()}
 
     def on_task(self, traits: Collection[str]) -> "Family":
-        """Without the feature choices that make no difference on such a task."""
+        """Drop the feature choices that make no difference on a task.
+
+        Args:
+            traits: The task's column types, and `wide` or `unspaced` where they hold.
+
+        Returns:
+            The narrower family.
+        """
         family = self._only([s for s in self.searched if s not in NEEDS or NEEDS[s] in traits])
         if "unspaced" in traits and "ngrams" in family.searched:
             return replace(family, searched={**family.searched, "ngrams": Choice(("characters",))})
         return family
 
     def with_learner(self, learner: Learner) -> "Family":
-        """The same family from another learner, less the settings that it lacks."""
+        """Swap the learner.
+
+        Args:
+            learner: The new one.
+
+        Returns:
+            The same family, less the settings that this learner lacks.
+        """
         return replace(self._only(learner.defaults), learner=learner)
 
     def nearest(self, params: Mapping[str, Any]) -> Params:
-        """The configuration of this family that is most like one from anywhere else."""
+        """Make a configuration from anywhere else fit.
+
+        Args:
+            params: A configuration.
+
+        Returns:
+            The most similar configuration of this family.
+        """
         found: Params = {ROOT: self.name}
         for setting, values in self.searched.items():
             name = _full_name(self.name, setting)
@@ -188,6 +281,11 @@ class Family:
         return found
 
     def start_configurations(self) -> list[Params]:
+        """Spell out `starts`.
+
+        Returns:
+            A whole configuration for each.
+        """
         return [
             self.nearest(
                 {_full_name(self.name, setting): value for setting, value in start.items()}
@@ -196,7 +294,14 @@ class Family:
         ]
 
     def settings(self, params: Params) -> dict[str, Any]:
-        """All that the learner needs to train a configuration."""
+        """Translate a configuration for the learner.
+
+        Args:
+            params: A configuration.
+
+        Returns:
+            A value for each of its `defaults`.
+        """
         chosen = {setting: params[_full_name(self.name, setting)] for setting in self.searched}
         return {**self.learner.defaults, **chosen}
 
@@ -228,7 +333,16 @@ def _check_values(name: str, learner: Learner, setting: str, parameter: Paramete
 
 
 class Space:
-    """Families by name, each as a file of conf/space writes it. None leaves a family out."""
+    """A conditional search space.
+
+    Args:
+        families: By name, each as a file of conf/space writes it. None leaves a family out.
+
+    Example:
+        >>> from taskselect.automl.learners.linear import NewtonLinear
+        >>> Space({"linear": {"learner": NewtonLinear(), "parameters": {"l2": [1, 9]}}}).starts()
+        [{'family': 'linear', 'linear_l2': 1.0}]
+    """
 
     def __init__(self, families: Mapping[str, Any]) -> None:
         if not isinstance(families, Mapping) or all(f is None for f in families.values()):
@@ -240,14 +354,37 @@ class Space:
         }
 
     def family_of(self, params: Params) -> Family:
+        """Look up a family.
+
+        Args:
+            params: A configuration.
+
+        Returns:
+            Its family.
+        """
         return self.families[str(params[ROOT])]
 
     def only(self, names: Collection[str]) -> "Space":
+        """Restrict the space.
+
+        Args:
+            names: The families to keep.
+
+        Returns:
+            The smaller space.
+        """
         self._check_known(names)
         return Space({name: family for name, family in self.families.items() if name in names})
 
     def with_learners(self, learners: Mapping[str, Learner]) -> "Space":
-        """Swap learners. One for a family that this space lacks is not needed, and is ignored."""
+        """Swap learners.
+
+        Args:
+            learners: By family. One for a family that this space lacks is ignored.
+
+        Returns:
+            The new space.
+        """
         for name, learner in learners.items():
             if not isinstance(learner, Learner):
                 raise InputError(f"learners.{name} is not a Learner; name one by _target_")
@@ -261,10 +398,25 @@ class Space:
         )
 
     def on_task(self, traits: Collection[str]) -> "Space":
+        """Drop the feature choices that make no difference on a task.
+
+        Args:
+            traits: The task's column types, and `wide` or `unspaced` where they hold.
+
+        Returns:
+            The smaller space.
+        """
         return Space({name: family.on_task(traits) for name, family in self.families.items()})
 
     def starts(self, warm_start: Sequence[Params] = ()) -> list[Params]:
-        """What to try first: other tasks' configurations made to fit, then each family's own."""
+        """List what to try first.
+
+        Args:
+            warm_start: Other tasks' best configurations.
+
+        Returns:
+            Those, made to fit, and then each family's own starts in turn.
+        """
         donated = [
             self.family_of(params).nearest(params)
             for params in warm_start

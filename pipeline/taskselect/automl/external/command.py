@@ -53,9 +53,19 @@ class _Details:
 
 
 class CommandSystem(System):
-    """Run `arguments` with one more: a folder that holds the problem and takes the scores.
+    """Run a program with one more argument: a folder that holds the problem and takes scores.
 
-    An edit to a file among the arguments, or in `depends_on`, makes stored runs stale.
+    Args:
+        arguments: The program and its arguments. An edit to a file among them makes stored runs
+            stale.
+        format: That of the tables, `csv` or `parquet`.
+        depends_on: More files whose edits make stored runs stale.
+        task_types: The types of task that the program takes.
+
+    Example:
+        >>> import sys
+        >>> CommandSystem([sys.executable, "fit.py"], task_types=["regression"]).task_types
+        ('regression',)
     """
 
     revision = 1

@@ -20,21 +20,44 @@ _MOST_CLASSES = 16
 
 @dataclass(frozen=True)
 class Block:
-    matrix: Matrix  # the training rows, then the validation rows, then the test rows
-    sources: NDArray[np.int32]  # for each of its columns, the position of the task's column, or -1
+    """Encoded columns.
+
+    Args:
+        matrix: The training rows, then the validation rows, then the test rows.
+        sources: For each of its columns, the position of the task's column, or -1.
+    """
+
+    matrix: Matrix
+    sources: NDArray[np.int32]
 
 
 @dataclass(frozen=True)
 class Columns:
-    """A task's columns of one kind. Encoders learn from the rows that have a label."""
+    """A task's columns of one type. Encoders learn from the training rows alone.
 
-    values: dict[int, pd.Series]  # by position in the task; all rows, as in a block
-    labels: Labels  # of the first rows, the training part
+    Args:
+        values: The columns by their position in the task, with all rows, as in a block.
+        labels: Those of the training rows.
+        n_rows: How many rows there are in all.
+        indicators: What `Loss.indicators` gives for the training rows.
+    """
+
+    values: dict[int, pd.Series]
+    labels: Labels
     n_rows: int
     indicators: Matrix  # see `Loss.indicators`
 
     @classmethod
     def of(cls, problem: Problem, kind: str) -> "Columns":
+        """Gather the columns of one type.
+
+        Args:
+            problem: The task.
+            kind: What `column_type` calls the type.
+
+        Returns:
+            Those columns.
+        """
         frames = list(problem.tables.values())
         positions = [i for i, found in enumerate(column_types(frames[0])) if found == kind]
         table = pd.concat([frame.iloc[:, positions] for frame in frames], ignore_index=True)
@@ -43,7 +66,14 @@ class Columns:
         return cls(values, labels, len(table), Loss.of(problem.objective).indicators(labels))
 
     def encode(self, encoder: Callable[[pd.Series], Matrix | None]) -> Block:
-        """Encode each column as a matrix, or as None to leave it out, and join them."""
+        """Encode each column, and join the results.
+
+        Args:
+            encoder: Gives a column's matrix, or None to leave it out.
+
+        Returns:
+            The encoded columns.
+        """
         encoded = {position: encoder(column) for position, column in self.values.items()}
         parts = {position: part for position, part in encoded.items() if part is not None}
         sources = np.repeat(list(parts), [part.shape[1] for part in parts.values()] or 0)
@@ -52,31 +82,74 @@ class Columns:
 
 
 def join(parts: list[Matrix]) -> Matrix:
-    """Side by side, and sparse if any part is."""
+    """Put matrices side by side.
+
+    Args:
+        parts: Matrices with the same rows.
+
+    Returns:
+        One float32 matrix, which is sparse if any part is.
+    """
     if not any(sparse.issparse(part) for part in parts):
         return np.hstack(parts, dtype=np.float32)
     return sparse.hstack([sparse.csr_matrix(part, dtype=np.float32) for part in parts], "csr")
 
 
 def standardise(values: Vector, n_train: int) -> Vector:
+    """Give each column a mean of 0 and a variance of 1 on the training rows.
+
+    Args:
+        values: One or more columns.
+        n_train: How many of the first rows are training rows.
+
+    Returns:
+        The standard scores. A constant column becomes 0.
+    """
     spread = values[:n_train].std(axis=0)
     return (values - values[:n_train].mean(axis=0)) / np.where(spread > 1e-9, spread, np.inf)
 
 
 def to_length(matrix: Matrix, n_train: int, length: float) -> Matrix:
+    """Centre columns, and scale them all by one factor.
+
+    Args:
+        matrix: The columns.
+        n_train: How many of the first rows are training rows.
+        length: The root mean square length that training rows are to have.
+
+    Returns:
+        The scaled columns.
+    """
     centred = matrix - matrix[:n_train].mean(axis=0)
     typical = np.sqrt(centred[:n_train].var(axis=0).sum())
     return centred * (length / typical if typical > 1e-4 else 0)
 
 
 def largest_classes(indicators: Matrix) -> Matrix:
+    """Bound the cost of many classes.
+
+    Args:
+        indicators: What `Loss.indicators` gives for the training rows.
+
+    Returns:
+        The columns of the 16 most frequent classes.
+    """
     return indicators[:, np.argsort(-indicators.sum(axis=0), kind="stable")[:_MOST_CLASSES]]
 
 
 def out_of_fold(
     labels: Labels, n_rows: int, score: Callable[[NDArray[Any], NDArray[Any]], Matrix]
 ) -> Matrix:
-    """Score every row by `score(known_rows, rows)`, so that no row's own label is known."""
+    """Cross-fit a supervised encoding, so that no row's own label goes into its value.
+
+    Args:
+        labels: Those of the training rows, to stratify by.
+        n_rows: How many rows there are in all.
+        score: Given the numbers of the rows to learn from and to score, returns a matrix.
+
+    Returns:
+        The scores of all rows.
+    """
     train = np.arange(len(labels))
     shuffled = np.random.default_rng(0).permutation(train)
     folds = np.empty_like(train)

@@ -26,12 +26,26 @@ _PRIOR_ROWS = 10
 
 
 def ordinal(columns: Columns) -> Block:
-    """Each level's rank by frequency."""
+    """Encode each level by its rank in frequency.
+
+    Args:
+        columns: A task's columns of one type.
+
+    Returns:
+        The encoded columns.
+    """
     return _encode(columns, lambda codes, _: codes[:, None])
 
 
 def ranked(columns: Columns) -> Block:
-    """Few levels in the order of their positive rates, and many by frequency."""
+    """Order a column's levels by their labels if there are few, and else by frequency.
+
+    Args:
+        columns: A task's columns of one type.
+
+    Returns:
+        The encoded columns.
+    """
     indicators = largest_classes(columns.indicators)
 
     def rank(codes: Codes, levels: int) -> Matrix:
@@ -46,7 +60,14 @@ def ranked(columns: Columns) -> Block:
 
 
 def target(columns: Columns) -> Block:
-    """For columns of many levels: the level's log odds in the other training rows."""
+    """Target-encode the columns that have many levels, out of fold.
+
+    Args:
+        columns: A task's columns of one type.
+
+    Returns:
+        For each such column and each of the largest classes, the level's log odds.
+    """
     labels, indicators = columns.labels, largest_classes(columns.indicators)
 
     def encode(codes: Codes, levels: int) -> Matrix | None:
@@ -61,11 +82,26 @@ def target(columns: Columns) -> Block:
 
 
 def one_hot(columns: Columns) -> Block:
+    """Give each level an indicator.
+
+    Args:
+        columns: A task's columns of one type.
+
+    Returns:
+        The encoded columns, sparse.
+    """
     return _encode(columns, lambda codes, levels: _indicators(codes, levels, _MOST_LEVELS))
 
 
 def common(columns: Columns) -> Block:
-    """One-hot, for each column's most frequent levels only."""
+    """Give each of a column's 16 most frequent levels an indicator.
+
+    Args:
+        columns: A task's columns of one type.
+
+    Returns:
+        The encoded columns, sparse.
+    """
     return _encode(columns, lambda codes, levels: _indicators(codes, levels, _FEW_LEVELS))
 
 

@@ -59,13 +59,25 @@ EMBEDDERS = {"text": pretrained.embed_text, "image": pretrained.embed_images}
 
 @dataclass(frozen=True)
 class Encoding:
+    """The feature choices of a trial. docs/standin.md describes the values.
+
+    Args:
+        numbers: How numeric columns are encoded.
+        categories: How categorical columns are encoded.
+        ngrams: What text is cut into.
+        weighting: How n-grams are weighted.
+        vocabulary: How many of the most informative n-grams of each kind to keep.
+        text_score: Whether to add each text's out-of-fold naive Bayes score.
+        keep: The share of a wide table's columns to keep, most important first.
+    """
+
     numbers: str = "standard"
     categories: str = "one_hot"
     ngrams: str = "words"
     weighting: str = "tfidf"
-    vocabulary: int = 100_000  # how many of the most telling n-grams of each kind
-    text_score: bool = False  # add each text's out-of-fold naive Bayes score
-    keep: float = 1.0  # the share of a wide table's columns, most important first
+    vocabulary: int = 100_000
+    text_score: bool = False
+    keep: float = 1.0
 
     def __post_init__(self) -> None:
         for name, known in [
@@ -83,18 +95,41 @@ class Encoding:
 
     @classmethod
     def among(cls, settings: Mapping[str, Any]) -> "Encoding":
-        """The encoding that a learner's settings name."""
+        """Pick out the feature choices.
+
+        Args:
+            settings: A learner's settings.
+
+        Returns:
+            The encoding that they name.
+        """
         return cls(**{f.name: settings[f.name] for f in fields(cls) if f.name in settings})
 
 
 def block_names(kinds: set[str]) -> list[str]:
-    """The blocks that a task with these kinds of column has."""
+    """List the blocks that a task has, pretrained ones aside.
+
+    Args:
+        kinds: The types of its columns.
+
+    Returns:
+        The names for `load_block`.
+    """
     names = [name for name, (kind, _) in _ENCODERS.items() if kind in kinds]
     return [*names, "bayes_score"] if "text" in kinds else names
 
 
 def load_block(problem: Problem, name: str, model: str | None = None) -> Block:
-    """Read a block, building it first if it is absent or damaged."""
+    """Read a block, building it first if it is absent or damaged.
+
+    Args:
+        problem: The task.
+        name: One of `block_names` or, with a model, `text` or `image`.
+        model: The name of a pretrained model.
+
+    Returns:
+        The block.
+    """
     stem = name if model is None else f"{name}-{hashlib.sha256(model.encode()).hexdigest()[:16]}"
     path = problem.cache / f"encodings-{_VERSION}" / f"{stem}.npz"
     if block := _read(path):

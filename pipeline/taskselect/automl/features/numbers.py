@@ -15,12 +15,26 @@ _MOST_PIECES = 16
 
 
 def raw(columns: Columns) -> Block:
-    """For trees: the order of the values, with the gaps left in."""
-    return _encode(columns, lambda values, _: values[:, None], mark_gaps=False)
+    """Keep the order of the values and leave missing ones missing, for trees.
+
+    Args:
+        columns: A task's columns of one type.
+
+    Returns:
+        The encoded columns.
+    """
+    return _encode(columns, lambda values, _: values[:, None], mark_missing=False)
 
 
 def standard(columns: Columns) -> Block:
-    """Standard scores, with outliers drawn in smoothly."""
+    """Take standard scores, with outliers clipped smoothly.
+
+    Args:
+        columns: A task's columns of one type.
+
+    Returns:
+        The encoded columns, and an indicator for each that has missing values.
+    """
 
     def scale(values: Vector, known: Vector) -> Matrix:
         scores = (values - known.mean()) / known.std()
@@ -30,7 +44,14 @@ def standard(columns: Columns) -> Block:
 
 
 def quantile(columns: Columns) -> Block:
-    """Normal scores of the ranks."""
+    """Take normal scores of the ranks.
+
+    Args:
+        columns: A task's columns of one type.
+
+    Returns:
+        The encoded columns, and an indicator for each that has missing values.
+    """
 
     def normal_scores(values: Vector, known: Vector) -> Matrix:
         levels, counts = np.unique(known, return_counts=True)
@@ -41,7 +62,14 @@ def quantile(columns: Columns) -> Block:
 
 
 def piecewise(columns: Columns) -> Block:
-    """One ramp between each pair of quantiles, with which a linear model draws a curve."""
+    """Make a ramp between each pair of quantiles: a basis of piecewise linear functions.
+
+    Args:
+        columns: A task's columns of one type.
+
+    Returns:
+        The ramps, and an indicator for each column that has missing values.
+    """
     pieces = int(np.clip(_PIECES_IN_ALL // len(columns.values), 1, _MOST_PIECES))
 
     def ramps(values: Vector, known: Vector) -> Matrix:
@@ -53,25 +81,25 @@ def piecewise(columns: Columns) -> Block:
 
 
 def _encode(
-    columns: Columns, transform: Callable[[Vector, Vector], Matrix], mark_gaps: bool = True
+    columns: Columns, transform: Callable[[Vector, Vector], Matrix], mark_missing: bool = True
 ) -> Block:
     """Apply `transform(values, sorted training values)` to each column that varies."""
     n_train = len(columns.labels)
 
     def encode(column: pd.Series) -> Matrix | None:
         values = column.to_numpy(float, na_value=np.nan)
-        gaps = ~np.isfinite(values)
-        known = np.sort(values[:n_train][~gaps[:n_train]])
+        missing = ~np.isfinite(values)
+        known = np.sort(values[:n_train][~missing[:n_train]])
         parts = []
         varies = len(known) > 0 and known[0] / 2 < known[-1] / 2
         if varies:
-            parts.append(transform(*_fit_to_float32(np.where(gaps, np.nan, values), known)))
-        if 0 < len(known) < n_train and (mark_gaps or not varies):
-            parts.append(np.clip(standardise(gaps * 1.0, n_train), -2, 2)[:, None])
+            parts.append(transform(*_fit_to_float32(np.where(missing, np.nan, values), known)))
+        if 0 < len(known) < n_train and (mark_missing or not varies):
+            parts.append(np.clip(standardise(missing * 1.0, n_train), -2, 2)[:, None])
         if not parts:
             return None
         encoded = np.hstack(parts, dtype=np.float32)
-        return np.nan_to_num(encoded) if mark_gaps and gaps.any() else encoded
+        return np.nan_to_num(encoded) if mark_missing and missing.any() else encoded
 
     return columns.encode(encode)
 

@@ -25,22 +25,53 @@ _LEAST_BLANKS = 0.05  # share of characters; English has about 0.17
 
 
 def lacks_spaces(texts: pd.Series) -> bool:
+    """Tell whether texts have too few spaces to be cut into words, as in Chinese or DNA.
+
+    Args:
+        texts: A column's training rows.
+
+    Returns:
+        True if under 5% of the characters are white space.
+    """
     sample = texts.dropna().head(1000)
     return bool(sample.str.count(r"\s").sum() < _LEAST_BLANKS * sample.str.len().sum())
 
 
 def words(columns: Columns) -> Block:
-    """TF-IDF of words, punctuation marks and their pairs, most telling first."""
+    """Take the TF-IDF of words, punctuation marks and their pairs.
+
+    Args:
+        columns: A task's columns of one type.
+
+    Returns:
+        The n-grams, most informative first. Text without spaces gets those of `characters`.
+    """
     return _encode(columns, _count_words)
 
 
 def characters(columns: Columns) -> Block:
-    """TF-IDF of runs of 2 to 5 characters inside words, most telling first."""
+    """Take the TF-IDF of runs of 2 to 5 characters inside words, or 1 to 5 without spaces.
+
+    Args:
+        columns: A task's columns of one type.
+
+    Returns:
+        The n-grams, most informative first.
+    """
     return _encode(columns, _count_characters)
 
 
 def bayes_score(words: Block, labels: Labels, indicators: Matrix) -> Block:
-    """Text's target encoding: each row's naive Bayes score, learnt from the other rows."""
+    """Target-encode text by naive Bayes, out of fold.
+
+    Args:
+        words: What `words` gave.
+        labels: Those of the training rows.
+        indicators: What `Loss.indicators` gives for the training rows.
+
+    Returns:
+        Each row's score for each indicator.
+    """
     present = _presence(words.matrix)
     lengths = np.sqrt(np.diff(present.indptr) + 1)
 
@@ -52,7 +83,16 @@ def bayes_score(words: Block, labels: Labels, indicators: Matrix) -> Block:
 
 
 def weigh(tf_idf: Matrix, indicators: Matrix, weighting: str) -> Matrix:
-    """Rows of unit length. `bayes` weighs an n-gram by how far it leans to one class."""
+    """Weigh n-grams.
+
+    Args:
+        tf_idf: The matrix of `words` or `characters`.
+        indicators: What `Loss.indicators` gives for the training rows. Only `bayes` needs them.
+        weighting: `tfidf`, or `bayes` for presence times the naive Bayes log ratio.
+
+    Returns:
+        Rows of unit length.
+    """
     if tf_idf.shape[1] == 0:
         return tf_idf
     if weighting == "tfidf":
@@ -95,7 +135,7 @@ def _encode(columns: Columns, count: Callable[[pd.Series], Matrix]) -> Block:
 
 
 def _tf_idf(counts: Matrix, indicators: Matrix) -> Matrix:
-    """Keep n-grams seen twice in training. Long texts lose the least telling, for speed."""
+    """Keep n-grams seen twice in training. Long texts lose the least informative, for speed."""
     train = counts[: len(indicators)]
     frequency = np.bincount(train.indices, minlength=counts.shape[1])
     kept = np.flatnonzero(frequency >= 2)

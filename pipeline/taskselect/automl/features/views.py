@@ -39,14 +39,23 @@ _MOST_CELLS = 600_000  # that one tree sees
 
 @dataclass(frozen=True)
 class View:
-    """A task under one encoding. The matrices are all float32 arrays, or all CSR."""
+    """A task under one encoding. The matrices are all float32 arrays, or all CSR.
+
+    Args:
+        train: The training rows.
+        labels: Their classes from 0, or their numbers, standardised by `TargetScale`.
+        validation: The validation rows.
+        test: The test rows.
+        loss: The training loss for the task's type.
+        derived: What learners keep between trials, such as bins.
+    """
 
     train: Matrix
     labels: Labels
     validation: Matrix
     test: Matrix
     loss: Loss
-    derived: dict[Any, Any] = field(default_factory=dict)  # what learners keep, such as bins
+    derived: dict[Any, Any] = field(default_factory=dict)
 
     @cached_property
     def targets(self) -> Matrix:
@@ -60,7 +69,15 @@ class View:
 
 
 class Features:
-    """One run's access to a task's encodings."""
+    """One run's access to a task's encodings.
+
+    Args:
+        problem: The task.
+        pretrained: For `text` and `image`, the model whose embeddings to add.
+
+    Attributes:
+        traits: The task's column types, and `wide` or `unspaced` where they hold.
+    """
 
     def __init__(self, problem: Problem, pretrained: Mapping[str, str] | None = None) -> None:
         self._problem, table = problem, problem.train.features
@@ -80,13 +97,22 @@ class Features:
         self._views: dict[tuple[Encoding, float], View] = {}  # the last used last
 
     def prepare(self) -> None:
+        """Build every block that the cache lacks."""
         for name in self._names:
             load_block(self._problem, name)
         for kind, model in self._models:
             load_block(self._problem, kind, model)
 
     def view(self, encoding: Encoding, rows: float = 1.0) -> View:
-        """`rows` is the share of the training rows to use."""
+        """Put a trial's matrices together.
+
+        Args:
+            encoding: Its feature choices.
+            rows: The share of the training rows to use.
+
+        Returns:
+            The view, which later trials may share.
+        """
         view = self._views.pop((encoding, rows), None) or self._build_view(encoding, rows)
         while sum(_size(kept.train) for kept in self._views.values()) > _BYTES_KEPT:
             del self._views[next(iter(self._views))]
@@ -140,10 +166,15 @@ class Features:
 
 
 def encode_text(problem: Problem) -> tuple[Matrix, Matrix, Matrix] | None:
-    """The text columns in the default encoding, as CSR matrices: train, validation and test.
+    """Give the text columns in the default encoding: TF-IDF of words and word pairs.
 
-    That is TF-IDF of words and word pairs. It is None for a task without text, and is cached, so
-    a system that calls it in `prepare` pays next to nothing for it in `search`.
+    It is cached, so a system that calls this in `prepare` pays next to nothing in `search`.
+
+    Args:
+        problem: The task.
+
+    Returns:
+        CSR matrices of the training, validation and test rows, or None without text.
     """
     if "text" not in column_types(problem.train.features):
         return None
@@ -152,6 +183,14 @@ def encode_text(problem: Problem) -> tuple[Matrix, Matrix, Matrix] | None:
 
 
 def encode_images(problem: Problem) -> tuple[Matrix, Matrix, Matrix] | None:
+    """Give the image columns in the default encoding, cached as for `encode_text`.
+
+    Args:
+        problem: The task.
+
+    Returns:
+        Arrays of the training, validation and test rows, or None without images.
+    """
     if "image" not in column_types(problem.train.features):
         return None
     return problem.split_rows(load_block(problem, "gradients").matrix)
@@ -178,7 +217,15 @@ def _sample_rows(labels: Labels, share: float) -> NDArray[np.intp]:
 
 
 def importances(train: Matrix, indicators: Matrix) -> Vector:
-    """Each column's gain in a few random trees, which also find columns that act only together."""
+    """Rate columns by a few random trees, which also find those that act only together.
+
+    Args:
+        train: The training rows.
+        indicators: What `Loss.indicators` gives for the training rows.
+
+    Returns:
+        Each column's gain.
+    """
     n_rows, n_columns = train.shape
     if n_columns == 0:
         return np.zeros(0)

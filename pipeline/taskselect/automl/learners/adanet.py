@@ -26,11 +26,19 @@ _NEWTON_STEPS = 3
 
 @dataclass(frozen=True)
 class Member:
+    """One network of an AdaNet ensemble.
+
+    Args:
+        layers: Its weights and biases.
+        weight: Its mixture weight.
+    """
+
     layers: Layers
     weight: float
 
     @property
     def depth(self) -> int:
+        """How many hidden layers it has."""
         return len(self.layers) - 1
 
 
@@ -60,7 +68,14 @@ class AdaNet(Learner):
             yield Checkpoint(validation, partial(_predict, job.data.prior, members))
 
     def grow(self, job: Job) -> Iterator[tuple[tuple[Member, ...], Vector]]:
-        """The members after each step, with their log odds on the validation rows."""
+        """Add one member in each step.
+
+        Args:
+            job: The configuration in training.
+
+        Yields:
+            The members so far, and their scores for the validation rows.
+        """
         data, source = job.data, batches(job)
         scores = np.full(data.targets.shape, data.prior, np.float32)
         validation: Vector = np.full(

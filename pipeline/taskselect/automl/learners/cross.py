@@ -45,7 +45,11 @@ class Cross(Learner):
 
 
 class Terms:
-    """Turns rows into crosses and plain columns."""
+    """Grows the small trees, and turns rows into crosses and plain columns.
+
+    Args:
+        job: The configuration in training.
+    """
 
     def __init__(self, job: Job) -> None:
         self._leaves = 2 ** job.settings["order"]
@@ -67,6 +71,14 @@ class Terms:
         self._plain = np.argsort(-self._trees.gains(), kind="stable")[:_MOST_LINEAR_TERMS]
 
     def of(self, matrix: Matrix) -> Matrix:
+        """Expand rows.
+
+        Args:
+            matrix: Rows of the job's view.
+
+        Returns:
+            Their crosses and plain columns, sparse.
+        """
         leaves = self._trees.leaves(matrix)
         n_rows, n_trees = leaves.shape
         columns = (leaves + self._leaves * np.arange(n_trees, dtype=np.int32)).ravel()
@@ -76,11 +88,27 @@ class Terms:
         return sparse.hstack([crosses, 0.4 * sparse.csr_matrix(matrix[:, self._plain])], "csr")
 
     def predictor(self, weights: Vector) -> Any:
+        """Fix a model.
+
+        Args:
+            weights: One for each term, then the intercept.
+
+        Returns:
+            A function from rows to scores.
+        """
         return lambda matrix: linear_scores(weights, self.of(matrix))
 
 
 def lasso_steps(job: Job, train: Matrix) -> Iterator[Vector]:
-    """Logistic lasso by accelerated proximal gradients. Yields weights, the intercept last."""
+    """Fit a lasso by accelerated proximal gradients (FISTA).
+
+    Args:
+        job: The configuration in training.
+        train: The terms of the training rows.
+
+    Yields:
+        The weights after each step, the intercept last.
+    """
     loss, targets = job.data.loss, job.data.targets
     n_rows, transposed = len(targets), train.T
     means = transposed @ np.full(n_rows, 1 / n_rows, np.float32)

@@ -38,12 +38,26 @@ _MASK_ROWS = 1024
 
 
 def batch_size(n_rows: int) -> int:
-    """A step is about one pass over the rows, within limits."""
+    """Choose a batch size that makes a step about one epoch, within limits.
+
+    Args:
+        n_rows: How many training rows there are.
+
+    Returns:
+        The rows in a batch.
+    """
     return min(n_rows, int(np.clip(n_rows // UPDATES_PER_STEP, 64, 256)))
 
 
 def batches(job: Job) -> Iterator[tuple[Matrix, Matrix]]:
-    """Endless shuffled batches, each as its row numbers and its rows."""
+    """Shuffle the training rows into batches, without end.
+
+    Args:
+        job: The configuration in training.
+
+    Yields:
+        A batch's row numbers and its rows.
+    """
     train = job.data.train
     n_rows = train.shape[0]
     cut: dict[int, Matrix] = {}
@@ -59,6 +73,15 @@ def batches(job: Job) -> Iterator[tuple[Matrix, Matrix]]:
 
 
 def forward(layers: Layers, matrix: Matrix) -> Vector:
+    """Apply a network.
+
+    Args:
+        layers: Its weights and biases.
+        matrix: The rows.
+
+    Returns:
+        Their scores.
+    """
     for weights, bias in layers[:-1]:
         matrix = np.maximum(matrix @ weights + bias, 0)
     weights, bias = layers[-1]
@@ -67,9 +90,13 @@ def forward(layers: Layers, matrix: Matrix) -> Vector:
 
 
 class Network:
-    """ReLU layers that learn a correction to given log odds. With no hidden layer it is linear.
+    """ReLU layers that learn a correction to given scores.
 
     All weights lie in one vector, so that an update is a few array operations.
+
+    Args:
+        job: The configuration in training.
+        depth: How many hidden layers it has. With none it is linear.
     """
 
     def __init__(self, job: Job, depth: int) -> None:
@@ -89,10 +116,21 @@ class Network:
             weights /= math.sqrt(len(weights))
 
     def averaged(self) -> Layers:
-        """A moving average of the weights: it has less noise than the last of them."""
+        """Take the moving average of the weights, which has less noise than the last of them.
+
+        Returns:
+            A copy of the layers.
+        """
         return self._split(self._average / (1 - _AVERAGING**self._updates))
 
     def train(self, source: Iterator[tuple[Matrix, Matrix]], offsets: Vector, updates: int) -> None:
+        """Update the weights.
+
+        Args:
+            source: What `batches` gives.
+            offsets: The scores to correct, for all training rows.
+            updates: How many batches to learn from.
+        """
         targets = self._job.data.targets
         for _ in self._job.repeat(updates):
             numbers, rows = next(source)
@@ -153,6 +191,8 @@ class Network:
 
 
 class DNN(Learner):
+    """The settings of feed-forward networks, whichever library trains them."""
+
     defaults: ClassVar[Mapping[str, Any]] = NETWORK_FEATURES | {
         "layers": 2,
         "width": 64,
@@ -164,11 +204,20 @@ class DNN(Learner):
 
     @staticmethod
     def updates_in_step(step: int) -> int:
-        """Late steps are longer: most networks are done early, and a few need far more."""
+        """Make late steps longer: most networks are done early, and a few need far more.
+
+        Args:
+            step: The step, from 0.
+
+        Returns:
+            How many batches it has.
+        """
         return UPDATES_PER_STEP + 4 * step
 
 
 class NumPyDNN(DNN):
+    """Our own network, with dropout and averaged weights."""
+
     defaults: ClassVar[Mapping[str, Any]] = {**DNN.defaults, "dropout": 0.1}
 
     def fit(self, job: Job) -> Iterator[Checkpoint]:

@@ -34,6 +34,8 @@ _QUIET_AND_REPEATABLE = {
 
 
 class LightGBMBoosting(BoostedTrees):
+    """Gradient-boosted trees from LightGBM."""
+
     defaults: ClassVar[Mapping[str, Any]] = {
         **BoostedTrees.defaults,
         "row_share": 0.8,
@@ -60,6 +62,8 @@ class LightGBMBoosting(BoostedTrees):
 
 
 class LightGBMForest(RandomForest):
+    """LightGBM's random forest."""
+
     def fit(self, job: Job) -> Iterator[Checkpoint]:
         settings = job.settings
         per_split = settings["column_share"] * affordable_share(job)
@@ -85,7 +89,13 @@ class LightGBMForest(RandomForest):
 
 
 class Trees:
-    """A LightGBM model that grows a few trees at a time, on data that is binned once per run."""
+    """A LightGBM model that grows a few trees at a time, on data that is binned once per run.
+
+    Args:
+        job: The configuration in training.
+        bins_in_all: The bins to share among the columns.
+        **params: LightGBM's parameters.
+    """
 
     def __init__(self, job: Job, bins_in_all: int, **params: Any) -> None:
         self._job, self._loss = job, job.data.loss
@@ -96,14 +106,29 @@ class Trees:
         self._booster = lightgbm.Booster(params, train).add_valid(validation, "validation")
 
     def grow(self, count: int) -> None:
+        """Add trees.
+
+        Args:
+            count: How many rounds to do, if time allows.
+        """
         for _ in self._job.repeat(count):
             self._booster.update()
 
     def checkpoint(self) -> Checkpoint:
+        """Fix the model as it stands.
+
+        Returns:
+            Its checkpoint.
+        """
         count = self._booster.current_iteration()
         return Checkpoint(self._validation_scores(), partial(self._predict, count))
 
     def vote_checkpoint(self) -> Checkpoint:
+        """Fix a multiclass forest as it stands.
+
+        Returns:
+            The checkpoint of its trees' mean class rates.
+        """
         predict = partial(self._vote, self._booster.current_iteration())
         return Checkpoint(predict(self._job.data.validation), predict)
 
@@ -116,12 +141,23 @@ class Trees:
         return self._loss.link(rates + (np.asarray(total) / count - prior) * curvature)
 
     def leaves(self, matrix: Matrix) -> Matrix:
-        """The leaf that each row reaches in each tree."""
+        """Find the leaf that each row reaches in each tree.
+
+        Args:
+            matrix: The rows.
+
+        Returns:
+            The leaves' numbers, shape (rows, trees).
+        """
         leaves = self._booster.predict(matrix, pred_leaf=True, num_threads=1)
         return np.reshape(leaves, (matrix.shape[0], -1))
 
     def gains(self) -> Vector:
-        """How much each column's splits have lowered the loss."""
+        """Rate the columns.
+
+        Returns:
+            How much each column's splits have lowered the loss.
+        """
         return self._booster.feature_importance("gain").astype(float)
 
     def _predict(self, count: int, matrix: Matrix) -> Vector:

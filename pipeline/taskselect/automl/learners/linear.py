@@ -1,4 +1,4 @@
-"""Logistic regression by Newton's method, in float32."""
+"""Generalised linear models by Newton's method, in float32."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -17,6 +17,8 @@ _HALVINGS = 10
 
 
 class Linear(Learner):
+    """The settings of logistic, multinomial and ridge regression, whichever library fits them."""
+
     defaults: ClassVar[Mapping[str, Any]] = {
         "numbers": "piecewise",
         "categories": "mixed",
@@ -58,6 +60,15 @@ class NewtonLinear(Linear):
 
 
 def linear_scores(weights: Vector, matrix: Matrix) -> Vector:
+    """Apply a linear model.
+
+    Args:
+        weights: One row for each column, then the intercept.
+        matrix: The rows.
+
+    Returns:
+        Their scores.
+    """
     return matrix @ weights[:-1] + weights[-1]
 
 

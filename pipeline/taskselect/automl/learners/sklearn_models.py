@@ -21,6 +21,8 @@ _UPDATES_PER_CALL = 16
 
 
 class SklearnLinear(Linear):
+    """`LogisticRegression`, ten iterations a step, or `Ridge` in one step."""
+
     def fit(self, job: Job) -> Iterator[Checkpoint]:
         data, l2 = job.data, job.settings["l2"]
         model, steps = Ridge(l2), 1
@@ -36,6 +38,8 @@ class SklearnLinear(Linear):
 
 
 class SklearnDNN(DNN):
+    """`MLPClassifier` or `MLPRegressor`, which have no dropout."""
+
     def fit(self, job: Job) -> Iterator[Checkpoint]:
         settings, data = job.settings, job.data
         size = batch_size(len(data.labels))

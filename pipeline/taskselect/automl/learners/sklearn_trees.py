@@ -25,7 +25,7 @@ _TREES_AT_ONCE = 60  # a round has a tree for each class, and a fit cannot be cu
 
 
 class SklearnBoosting(BoostedTrees):
-    """A step is a warm start, and cannot be cut short."""
+    """Histogram gradient boosting. A step is one or more warm starts."""
 
     def fit(self, job: Job) -> Iterator[Checkpoint]:
         settings = job.settings

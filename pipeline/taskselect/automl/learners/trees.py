@@ -28,16 +28,33 @@ _ROWS_IN_FULL = 2000
 
 
 def affordable_share(job: Job) -> float:
-    """The share of columns that `column_share: 1` means: a wide table's grow as a square root."""
+    """Scale `column_share`, so that the columns used in a wide table grow as a square root.
+
+    Args:
+        job: The configuration in training.
+
+    Returns:
+        The share of columns that `column_share: 1` means.
+    """
     return min(1.0, math.sqrt(_COLUMNS_IN_FULL / job.data.train.shape[1]))
 
 
 def affordable_bins(job: Job, bins_in_all: int) -> int:
-    """Bins per column. The search for a split costs columns times bins, however few the rows."""
+    """Share bins among columns. A split costs columns times bins, however few the rows.
+
+    Args:
+        job: The configuration in training.
+        bins_in_all: The bins to share.
+
+    Returns:
+        The bins for each column.
+    """
     return min(max(bins_in_all // job.data.train.shape[1], 24), 1024) - 1
 
 
 class BoostedTrees(Learner):
+    """The settings of gradient boosting, whichever library does it."""
+
     defaults: ClassVar[Mapping[str, Any]] = TREE_FEATURES | {
         "learning_rate": 0.1,
         "leaves": 16,
@@ -52,11 +69,21 @@ class BoostedTrees(Learner):
 
     @staticmethod
     def trees_in_step(job: Job, step: int) -> int:
-        """A step goes equally far at any learning rate, and late steps go further."""
+        """Make a step go equally far at any learning rate, and late steps further.
+
+        Args:
+            job: The configuration in training.
+            step: The step, from 0.
+
+        Returns:
+            How many rounds of boosting it has.
+        """
         return math.ceil((1 + step / 10) / job.settings["learning_rate"])
 
 
 class RandomForest(Learner):
+    """The settings of a random forest, whichever library grows it."""
+
     defaults: ClassVar[Mapping[str, Any]] = TREE_FEATURES | {
         "numbers": "quantile",  # or a long tail would draw all the random splits
         "leaves": 768,
@@ -72,12 +99,26 @@ class RandomForest(Learner):
 
     @staticmethod
     def trees_in_step(step: int) -> int:
-        """Each tree adds less than the last, so late steps add more of them."""
+        """Give late steps more trees, since each adds less than the last.
+
+        Args:
+            step: The step, from 0.
+
+        Returns:
+            How many trees it adds.
+        """
         return 6 + 2 * step
 
     @staticmethod
     def rows_per_tree(job: Job) -> int:
-        """`row_share` of the rows; beyond a few thousand, they too grow as a square root."""
+        """Take `row_share` of the rows, which beyond 2,000 grow as a square root.
+
+        Args:
+            job: The configuration in training.
+
+        Returns:
+            How many rows a tree sees.
+        """
         n_rows = len(job.data.labels)
         affordable = min(n_rows, math.sqrt(_ROWS_IN_FULL * n_rows))
         return math.ceil(job.settings["row_share"] * affordable)

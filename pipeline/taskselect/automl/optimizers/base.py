@@ -10,24 +10,56 @@ Prune = Callable[[int, float], bool]  # given the steps so far and the quality, 
 
 
 class Evaluator(ABC):
-    """Something to maximise over a space, on a budget."""
+    """Evaluates configurations for an optimizer, on a budget.
+
+    Attributes:
+        space: The configurations that it takes.
+    """
 
     space: Space
 
     @abstractmethod
     def progress(self) -> float:
-        """The share of the budget that is spent. An optimizer returns once it reaches 1."""
+        """Read the budget. An optimizer returns once this reaches 1.
+
+        Returns:
+            The share of the budget that is spent.
+        """
 
     @abstractmethod
     def evaluate(
         self, params: Params, prune: Prune | None = None, rows: float = 1.0
     ) -> Trial | None:
-        """Train on a share of the rows. None if the configuration would cost too much to try."""
+        """Train one configuration.
+
+        Args:
+            params: A configuration.
+            prune: Asked after each step, with the steps so far and the learning curve's last point.
+            rows: The share of the training rows to use.
+
+        Returns:
+            The trial, or None if the configuration would cost too much to try.
+        """
 
 
 class Optimizer(ABC):
-    """A search method. It holds options only, so that one object serves every run."""
+    """A search method. It holds options only, so that one object serves every run.
+
+    Example:
+        >>> class Repeat(Optimizer):
+        ...     def run(self, evaluator, starts, seed):
+        ...         while evaluator.progress() < 1:
+        ...             evaluator.evaluate(starts[0])
+        >>> isinstance(Repeat(), Optimizer)
+        True
+    """
 
     @abstractmethod
     def run(self, evaluator: Evaluator, starts: Sequence[Params], seed: int) -> None:
-        """Evaluate `starts` in order, then its own proposals, until the budget is spent."""
+        """Search until the budget is spent.
+
+        Args:
+            evaluator: What to maximise.
+            starts: Configurations to evaluate first, in order.
+            seed: The source of all randomness.
+        """

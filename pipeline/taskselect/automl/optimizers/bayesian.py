@@ -29,7 +29,13 @@ _FOREST_TREES = 10
 
 
 class Points:
-    """A point has a position from 0 to 1 for the family, then for every parameter of the space."""
+    """Configurations as arrays, so that hundreds of candidates are scored at a time.
+
+    A point has a position from 0 to 1 for the family, then one for every parameter of the space.
+
+    Args:
+        space: The search space.
+    """
 
     def __init__(self, space: Space) -> None:
         self._space = space
@@ -41,10 +47,28 @@ class Points:
         ]
 
     def random(self, count: int, rng: np.random.Generator) -> Matrix:
+        """Draw uniformly.
+
+        Args:
+            count: How many points to draw.
+            rng: The source of randomness.
+
+        Returns:
+            The points, one a row.
+        """
         return rng.random((count, 1 + len(self._axes)))
 
     def near(self, points: Matrix, count: int, rng: np.random.Generator) -> Matrix:
-        """Neighbours of the given points, in the same families."""
+        """Draw neighbours, in the same families.
+
+        Args:
+            points: The points to start from.
+            count: How many to draw.
+            rng: The source of randomness.
+
+        Returns:
+            The neighbours, one a row.
+        """
         centres = points[rng.integers(len(points), size=count)]
         is_range = np.array([False, *(not isinstance(v, Choice) for _, _, v in self._axes)])
         moved = np.clip(centres + is_range * rng.normal(0, _STEP, centres.shape), 0, 1)
@@ -53,10 +77,26 @@ class Points:
         return np.where(redrawn, self.random(count, rng), moved)
 
     def of(self, params: Params) -> Vector:
+        """Locate a configuration.
+
+        Args:
+            params: A configuration.
+
+        Returns:
+            Its point.
+        """
         positions = [v.position(params[n]) if n in params else 0.5 for _, n, v in self._axes]
         return np.array([self._root.position(params[ROOT]), *positions])
 
     def configuration(self, point: Sequence[float] | Vector) -> Params:
+        """Read a point.
+
+        Args:
+            point: Its positions.
+
+        Returns:
+            Its family and that family's parameters.
+        """
         params = {ROOT: self._root.at(point[0])}
         active = self._space.family_of(params).parameters
         for (_, name, values), position in zip(self._axes, point[1:], strict=True):
@@ -69,6 +109,12 @@ class Points:
 
         An active range lies on an arc and an inactive one at its centre, equally far from every
         value (the arc kernel of Swersky et al., 2014). A choice is one-hot, or all zero.
+
+        Args:
+            points: One a row.
+
+        Returns:
+            Their coordinates.
         """
         families = _one_hot(points[:, 0], len(self._root.values))
         columns = [families]
@@ -87,21 +133,49 @@ def _one_hot(positions: Vector, count: int) -> Matrix:
 
 
 class Surrogate(ABC):
-    """What one run has learnt about quality. Scores are standard normal, higher is better."""
+    """One run's model of quality, on a standard normal scale where higher is better."""
 
     @abstractmethod
-    def fit(self, points: Matrix, scores: Vector) -> None: ...
+    def fit(self, points: Matrix, scores: Vector) -> None:
+        """Learn from the trials so far.
+
+        Args:
+            points: Their coordinates.
+            scores: The normal scores of their qualities' ranks.
+        """
 
     @abstractmethod
     def predict(self, points: Matrix) -> tuple[Vector, Vector]:
-        """The mean and the standard deviation."""
+        """Predict quality.
+
+        Args:
+            points: The candidates' coordinates.
+
+        Returns:
+            The posterior mean and standard deviation.
+        """
 
     @abstractmethod
     def draw(self, points: Matrix) -> Vector:
-        """One plausible function's values."""
+        """Sample from the posterior.
+
+        Args:
+            points: The candidates' coordinates.
+
+        Returns:
+            One function's values there.
+        """
 
 
 class BayesianOptimizer(Optimizer):
+    """Sequential model-based optimization. A subclass gives the surrogate.
+
+    Args:
+        acquisition: `pi`, `ei`, `ucb` or `thompson`.
+        startup_trials: How many trials come before the first model.
+        candidates: How many points each proposal is chosen from.
+    """
+
     def __init__(
         self, acquisition: str = "ei", startup_trials: int = 6, candidates: int = 200
     ) -> None:
@@ -112,7 +186,15 @@ class BayesianOptimizer(Optimizer):
         self.candidates = check_count("optimizer.candidates", candidates, least=2)
 
     @abstractmethod
-    def surrogate(self, rng: np.random.Generator) -> Surrogate: ...
+    def surrogate(self, rng: np.random.Generator) -> Surrogate:
+        """Make a run's model.
+
+        Args:
+            rng: The source of randomness.
+
+        Returns:
+            The surrogate, not yet fitted.
+        """
 
     def run(self, evaluator: Evaluator, starts: Sequence[Params], seed: int) -> None:
         rng = np.random.default_rng(seed)
@@ -151,6 +233,17 @@ class BayesianOptimizer(Optimizer):
 
 
 def acquire(acquisition: str, surrogate: Surrogate, candidates: Matrix, best: float) -> Vector:
+    """Apply an acquisition function.
+
+    Args:
+        acquisition: Its name.
+        surrogate: The fitted model.
+        candidates: Their coordinates.
+        best: The highest score so far.
+
+    Returns:
+        A value for each candidate. The highest is tried next.
+    """
     if acquisition == "thompson":
         return surrogate.draw(candidates)
     mean, deviation = surrogate.predict(candidates)
@@ -164,6 +257,8 @@ def acquire(acquisition: str, surrogate: Surrogate, candidates: Matrix, best: fl
 
 
 class GaussianProcess(BayesianOptimizer):
+    """A Gaussian process with a Matérn kernel as the surrogate."""
+
     def surrogate(self, rng: np.random.Generator) -> Surrogate:
         return _ProcessSurrogate(rng)
 

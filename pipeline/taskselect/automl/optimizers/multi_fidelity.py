@@ -16,6 +16,10 @@ class SuccessiveHalving(Random):
     """Random configurations; at each rung of steps, one in `reduction` goes on.
 
     This is the asynchronous form: a trial is ranked among those that reached the rung before it.
+
+    Args:
+        first_rung: The steps before the first pruning.
+        reduction: The factor between rungs.
     """
 
     def __init__(self, first_rung: int = 1, reduction: int = 3) -> None:
@@ -37,7 +41,13 @@ class Hyperband(SuccessiveHalving):
 
 
 class BOHB(Hyperband):
-    """Hyperband with TPE's proposals. Optuna's TPE pools all rungs, where BOHB models one."""
+    """Hyperband with TPE's proposals. Optuna's TPE pools all rungs, where BOHB models one.
+
+    Args:
+        first_rung: The steps before the first pruning.
+        reduction: The factor between rungs.
+        startup_trials: How many trials come before TPE's first model.
+    """
 
     def __init__(self, first_rung: int = 1, reduction: int = 3, startup_trials: int = 6) -> None:
         super().__init__(first_rung, reduction)
@@ -48,7 +58,13 @@ class BOHB(Hyperband):
 
 
 class MultiStage(Optimizer):
-    """TPE on a sample of the rows, then TPE on all of them from its best configurations."""
+    """TPE on a sample of the rows, then TPE on all of them from its best configurations.
+
+    Args:
+        rows: The share of the rows in the first stage.
+        budget_share: Its share of the budget.
+        promoted: How many of its configurations start the second stage.
+    """
 
     def __init__(self, rows: float = 0.25, budget_share: float = 0.4, promoted: int = 4) -> None:
         for name, share in ("rows", rows), ("budget_share", budget_share):

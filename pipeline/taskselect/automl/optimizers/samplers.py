@@ -14,15 +14,39 @@ from taskselect.automl.system import Params, Value, check_count
 
 
 class OptunaOptimizer(Optimizer):
-    """Each run has its own study, in memory."""
+    """An Optuna sampler and pruner. Each run has its own study, in memory."""
 
     @abstractmethod
-    def sampler(self, space: Space, seed: int) -> optuna.samplers.BaseSampler: ...
+    def sampler(self, space: Space, seed: int) -> optuna.samplers.BaseSampler:
+        """Make a run's sampler.
+
+        Args:
+            space: The search space.
+            seed: The source of all randomness.
+
+        Returns:
+            The sampler.
+        """
 
     def pruner(self) -> optuna.pruners.BasePruner | None:
+        """Make a run's pruner.
+
+        Returns:
+            The pruner, or None to prune nothing.
+        """
         return None
 
     def suggest(self, trial: optuna.Trial, name: str, values: Parameter) -> Value:
+        """Ask for one parameter.
+
+        Args:
+            trial: Optuna's trial.
+            name: The parameter's name.
+            values: What it can be.
+
+        Returns:
+            The sampler's value.
+        """
         if isinstance(values, Choice):
             return trial.suggest_categorical(name, values.values)  # type: ignore[return-value]
         if values.whole:
@@ -85,12 +109,18 @@ def _quiet_optuna() -> Iterator[None]:
 
 
 class Random(OptunaOptimizer):
+    """Random search."""
+
     def sampler(self, space: Space, seed: int) -> optuna.samplers.BaseSampler:
         return optuna.samplers.RandomSampler(seed)
 
 
 class Grid(OptunaOptimizer):
-    """Every combination of `levels` values per range, in random order, each once."""
+    """Every combination of `levels` values per range, in random order, each once.
+
+    Args:
+        levels: How many values a range has.
+    """
 
     def __init__(self, levels: int = 3) -> None:
         self.levels = check_count("optimizer.levels", levels)
@@ -109,7 +139,12 @@ class Grid(OptunaOptimizer):
 
 
 class TPE(OptunaOptimizer):
-    """Tree-structured Parzen estimators, joint within each family."""
+    """Tree-structured Parzen estimators, joint within each family.
+
+    Args:
+        startup_trials: How many trials come before the first model.
+        candidates: How many draws each proposal is chosen from.
+    """
 
     def __init__(self, startup_trials: int = 6, candidates: int = 24) -> None:
         self.startup_trials = check_count("optimizer.startup_trials", startup_trials)

@@ -20,25 +20,57 @@ _RIDGE = 0.1
 
 
 class Schedule:
+    """The time limits of one run's trials. Its clock starts when it is made.
+
+    Args:
+        budget: The run's budget.
+    """
+
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
         self._start = budget.now()
 
     def elapsed(self) -> float:
+        """Read the clock.
+
+        Returns:
+            The seconds since the run began.
+        """
         return self._budget.now() - self._start
 
     def progress(self, trials: int) -> float:
-        """The share of the budget that is spent; 1 or more when no trial should start."""
+        """Read the budget.
+
+        Args:
+            trials: How many trials have ended.
+
+        Returns:
+            The share that is spent, which is 1 or more when no trial should start.
+        """
         if self._budget.seconds is None:
             return trials / (self._budget.trials or 1)
         return self.elapsed() / self._budget.seconds + _LEAST_LEFT if trials else 0.0
 
     def free_seconds(self, new_family: bool) -> float:
-        """What a trial may spend before it must show promise."""
+        """Give a trial's grace period.
+
+        Args:
+            new_family: Whether it is its family's first.
+
+        Returns:
+            The seconds before it may be pruned.
+        """
         return self._seconds(*(_FREE_FOR_A_NEW_FAMILY if new_family else _FREE))
 
     def most_seconds(self, trials: int) -> float:
-        """What a trial that starts now, after so many others, may spend at most."""
+        """Give the time limit of a trial that starts now.
+
+        Args:
+            trials: How many trials have ended.
+
+        Returns:
+            The seconds after which it is stopped.
+        """
         left = self._seconds(1, 0) - self.elapsed()
         unreserved = self._seconds(1 - _RESERVE * max(_RESERVED_TRIALS - trials - 1, 0), 0)
         allowed = max(unreserved - self.elapsed(), self.free_seconds(new_family=True))
@@ -49,7 +81,16 @@ class Schedule:
 
 
 def may_catch_up(curve: list[float], best: float, noise: float) -> bool:
-    """Whether a trial would come near the best if it gained again what its later half gained."""
+    """Extrapolate a learning curve.
+
+    Args:
+        curve: A trial's best value after each step.
+        best: The best trial's last value.
+        noise: The standard error of that.
+
+    Returns:
+        Whether the trial would come near the best if it gained again what its later half gained.
+    """
     if len(curve) < 2:
         return True
     gain = curve[-1] - curve[len(curve) // 2 - 1]
@@ -63,10 +104,25 @@ class CostModel:
         self._seen: dict[str, list[tuple[Vector, float]]] = defaultdict(list)
 
     def record(self, family: Family, params: Params, step_seconds: float) -> None:
+        """Learn from a trial.
+
+        Args:
+            family: The family of the configuration.
+            params: A configuration.
+            step_seconds: What one of its steps cost.
+        """
         self._seen[family.name].append((_describe(family, params), np.log(step_seconds + 1e-6)))
 
     def step_seconds(self, family: Family, params: Params) -> float:
-        """Zero for a family that has not been tried, so that it will be."""
+        """Predict the cost of a step.
+
+        Args:
+            family: The family of the configuration.
+            params: A configuration.
+
+        Returns:
+            Seconds. They are 0 for a family that has not been tried, so that it will be.
+        """
         if not self._seen[family.name]:
             return 0.0
         points, costs = map(np.array, zip(*self._seen[family.name], strict=True))

@@ -28,10 +28,18 @@ _STRICT_REFUSALS, _MOST_REFUSALS = 3, 20
 
 @dataclass(frozen=True)
 class Model:
-    """A trial's calibrated scores."""
+    """A trained configuration that may win.
+
+    Args:
+        params: The configuration.
+        rank: Its quality, then its criterion to settle ties.
+        curve_end: The last point of its learning curve.
+        validation: Its calibrated scores for the validation rows.
+        test: The same for the test rows.
+    """
 
     params: Params
-    rank: tuple[float, float]  # its quality, then its criterion to settle ties
+    rank: tuple[float, float]
     curve_end: float
     validation: Vector
     test: Vector
@@ -76,6 +84,22 @@ def _train(
 
 
 class Search(Evaluator):
+    """Trains what an optimizer proposes, within one run's budget.
+
+    Args:
+        problem: The task.
+        space: The search space.
+        budget: The run's budget.
+        seed: The source of all randomness.
+        models_kept: How many of the best models to keep.
+        pretrained: For `text` and `image`, the model whose embeddings to add.
+
+    Attributes:
+        trials: Every trial so far.
+        models: The best models, best first.
+        error: That of the last trial which failed.
+    """
+
     def __init__(
         self,
         problem: Problem,
@@ -94,8 +118,8 @@ class Search(Evaluator):
         self._refusals = 0
         self.space = space.on_task(self._features.traits)
         self.trials: list[Trial] = []
-        self.models: list[Model] = []  # best first
-        self.error: Exception | None = None  # of the last trial that failed
+        self.models: list[Model] = []
+        self.error: Exception | None = None
 
     def progress(self) -> float:
         if not self.models and len(self.trials) >= _MOST_FAILURES:

@@ -23,8 +23,20 @@ _ENSEMBLE_CANDIDATES = 16
 class StandIn(System):
     """Searches a conditional space of model families, their settings and their features.
 
-    `families` restricts the space, and `learners` swaps the learners of some families. With an
-    `ensemble_size` above 1 the result is a blend of the best trials, chosen in so many rounds.
+    Args:
+        space: The search space.
+        optimizer: The search method.
+        families: The families to keep; by default all.
+        learners: Replacements for the learners of some families.
+        ensemble_size: Above 1, the result is a blend of the best trials, chosen in so many rounds.
+        pretrained: For `text` and `image`, the model whose embeddings to add.
+
+    Example:
+        >>> from taskselect.automl.learners.linear import NewtonLinear
+        >>> from taskselect.automl.optimizers.samplers import Random
+        >>> system = StandIn(Space({"linear": {"learner": NewtonLinear()}}), Random())
+        >>> "multiclass" in system.task_types
+        True
     """
 
     revision = 2
@@ -93,6 +105,18 @@ class StandIn(System):
 
 
 def select_ensemble(means: Matrix, scorer: Scorer, size: int) -> Vector:
+    """Do greedy ensemble selection (Caruana et al., 2004), as auto-sklearn ends its search.
+
+    Each round adds the model that helps most, even one already in, and the best round is kept.
+
+    Args:
+        means: Each model's predictions for the validation rows.
+        scorer: What judges a blend.
+        size: How many rounds to do.
+
+    Returns:
+        A weight for each model.
+    """
     counts, total = np.zeros(len(means)), np.zeros_like(means[0])
     best, weights = -np.inf, counts
     for members in range(1, size + 1):
