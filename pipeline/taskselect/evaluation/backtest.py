@@ -219,8 +219,12 @@ def _cases(engine: Engine, scenario: Scenario) -> Iterator[Case]:
     earlier = engine.setups if scenario.history is None else frozenset(scenario.history)
     alike: dict[tuple[str, frozenset[str]], list[Change]] = {}
     for change in scenario.changes:
-        paired = np.isfinite(engine.logits([change]))
-        if paired[held_out].any() and paired[~held_out].any() and not engine.leaks(change):
+        paired = np.isfinite(engine.logits([change])[:, 0])
+        if (
+            engine.weights[paired & held_out].any()
+            and paired[~held_out].any()
+            and not engine.leaks(change)
+        ):
             alike.setdefault((change.baseline, earlier - {change.modified}), []).append(change)
     for (_, history), changes in alike.items():
         yield Case(engine, partition, changes, history)

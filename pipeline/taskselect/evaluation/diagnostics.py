@@ -1,6 +1,7 @@
 """What a study's figures show besides losses: how estimates stray, and how searches progress."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -42,8 +43,9 @@ def swept_layouts(log: Log, sweep: Sweep) -> dict[str, Layout]:
     Returns:
         By kind, its layout, with positions among the rows of `task_logits`.
     """
-    tasks = log.tasks[log.tasks["task"].isin(sweep.improvements["task"])]
-    return {layout.kind: layout for layout in lay_out(tasks, sweep.design.sizes)[0]}
+    swept = log.tasks["task"].isin(sweep.improvements["task"])
+    layouts, _ = lay_out(log.tasks[swept], sweep.design.sizes)
+    return {one.kind: replace(one, weights=log.weights.to_numpy()[swept]) for one in layouts}
 
 
 def random_filter_estimates(
@@ -62,8 +64,10 @@ def random_filter_estimates(
         A row per partition, with the probability on its `filtered` and `holdout` tasks.
     """
     drawn, column = layout.draw(count, sizes, rng), logits[:, np.newaxis]
-    means = [mean_over(column, tasks).ravel() for tasks in (drawn.train, drawn.holdout)]
-    return pd.DataFrame(expit(means).T, columns=["filtered", "holdout"]).dropna()
+    means = np.hstack(
+        [mean_over(column, drawn.train), mean_over(column, drawn.holdout, layout.weights)]
+    )
+    return pd.DataFrame(expit(means[..., 0]), columns=["filtered", "holdout"]).dropna()
 
 
 def spread_by_tasks(

@@ -129,18 +129,21 @@ def shares(costs: Floats) -> Floats:
         return costs / costs.sum(axis=1, keepdims=True)
 
 
-def mean_over(values: Floats, tasks: Positions) -> Floats:
+def mean_over(values: Floats, tasks: Positions, weights: Floats | None = None) -> Floats:
     """Average over some tasks of each partition, leaving out those with NaN.
 
     Args:
         values: Shaped (tasks, columns).
         tasks: Shaped (partitions, size).
+        weights: How many times each task counts, shaped (tasks,); by default once.
 
     Returns:
         Means shaped (partitions, 1, columns).
     """
-    count, size = tasks.shape
-    return weighted_logits(np.full((count, 1, size), 1 / size), values.take(tasks, axis=0))
+    copies = np.ones(tasks.shape) if weights is None else weights.take(tasks)
+    with np.errstate(invalid="ignore"):
+        copies /= copies.sum(axis=1, keepdims=True)
+    return weighted_logits(copies[:, np.newaxis], values.take(tasks, axis=0))
 
 
 class Engine:
@@ -151,19 +154,24 @@ class Engine:
         scoring: How runs are compared.
         trials_setup: A setup whose trials stand in for the baseline's own.
 
+    Attributes:
+        names: The tasks, in the order that positions refer to.
+        weights: How many times each task counts when it is held out.
+
     Example:
         >>> from taskselect import read_log
         >>> engine, changes = Engine(read_log("log"), Scoring()), [Change("main", "pr-128")]
         >>> partition = Partitions(np.array([[0, 1, 2]]), np.array([[3, 4]]))
         >>> logits = engine.logits(changes)
         >>> estimates = engine.choose(AllTasks(), partition, [1], changes).estimates(logits)
-        >>> excess_loss(estimates, mean_over(logits, partition.holdout)).shape
+        >>> excess_loss(estimates, mean_over(logits, partition.holdout, engine.weights)).shape
         (1, 1, 1)
     """
 
     def __init__(self, log: Log, scoring: Scoring, trials_setup: str | None = None) -> None:
         self.log, self.scoring, self.trials_setup = log, scoring, trials_setup
         self.names, self.setups = pd.Index(log.task_names), frozenset(log.setups)
+        self.weights = log.weights.to_numpy()
         self._rows = log.runs.groupby("setup").indices
         self._view = cache(lambda baseline: TaskView.of(log, baseline, trials_setup))
         self._costs, self._improvements = cache(self._seconds), cache(self._compare)
@@ -386,7 +394,8 @@ class Engine:
             assert isinstance(filter, Filter)  # the oracle always has array code
             select = dispatch(filter, Filter.select_lengths)
             weights = np.full((len(partitions), len(lengths), partitions.train.shape[1]), np.nan)
-            for row in range(len(partitions)) if rows is None else rows:
+            rows = np.arange(len(partitions)) if rows is None else rows
+            for row in rows[self.weights[partitions.holdout[rows]].any(axis=1)]:
                 train = partitions.train[row]
                 evidence = self.evidence(train, partitions.holdout[row], change, history)
                 asked = [min(length, len(evidence.train.descriptors)) for length in lengths]

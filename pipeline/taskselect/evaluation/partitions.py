@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from taskselect.errors import InputError, unknown_name
-from taskselect.method.arrays import Positions
+from taskselect.method.arrays import Floats, Positions
 from taskselect.method.evidence import Partitions
 
 KINDS = ("random", "shift")
@@ -62,6 +62,7 @@ class Layout:
         train_size: The number of train tasks in a partition.
         holdout_sizes: The numbers of holdout tasks, ascending.
         lengths: The numbers of tasks that a filter chooses, ascending.
+        weights: How many times each task counts when it is held out; by default once.
     """
 
     kind: str
@@ -69,6 +70,7 @@ class Layout:
     train_size: int
     holdout_sizes: list[int]
     lengths: list[int]
+    weights: Floats | None = None
 
     def draw(self, count: int, sizes: tuple[int, int], rng: np.random.Generator) -> Partitions:
         """Draw partitions, each without replacement.

@@ -42,7 +42,10 @@ class Case:
         (train,), (holdout,), logits = partition.train, partition.holdout, engine.logits(changes)
         evidence = engine.evidence(train, holdout, changes[0], history)
         self._names, self._model = evidence.train.names, TaskModel.fit(evidence)
-        self._logits, self._truth = logits[train].T, mean_over(logits, partition.holdout).ravel()
+        self._logits, self._truth = (
+            logits[train].T,
+            mean_over(logits, partition.holdout, engine.weights).ravel(),
+        )
         self._pairings = engine.pairings(changes)[train].T
         self._costs = shares(engine.costs(changes)[partition.train, 0])[0]
 

@@ -100,7 +100,7 @@ class Comparison:
         seed: Of each filter's generator.
 
     Attributes:
-        truth: The holdout tasks' mean logit.
+        truth: The holdout tasks' weighted mean logit.
         floor: The loss of a perfect filter.
         choices: By name, what each filter that was added chose.
         losses: By name, the losses of those that had an answer.
@@ -122,7 +122,7 @@ class Comparison:
             np.vstack([real.train, resampled.train]), np.vstack([real.holdout, resampled.holdout])
         )
         self.logits = engine.logits(changes)
-        self.truth = mean_over(self.logits, self.partitions.holdout)
+        self.truth = mean_over(self.logits, self.partitions.holdout, engine.weights)
         self.floor = log_loss(self.truth, self.truth)
         self.choices: dict[str, Choices] = {}
         self.losses: dict[str, Floats] = {}
@@ -174,8 +174,8 @@ class Comparison:
             for change in changes:
                 columns = np.ascontiguousarray(reordered[..., change].T)
                 filtered = weighted_logits(weights, columns[choices.partitions.train])
-                by_length = log_loss(filtered, mean_over(columns, choices.partitions.holdout))
-                losses[..., change] = mean_of_known(by_length, axis=1)
+                truth = mean_over(columns, choices.partitions.holdout, self.engine.weights)
+                losses[..., change] = mean_of_known(log_loss(filtered, truth), axis=1)
         return losses
 
     def _rows(self, real: int, resampled: int) -> Positions:

@@ -47,12 +47,15 @@ def shared_descriptors(train: pd.DataFrame, holdout: pd.DataFrame) -> list[str]:
     return sorted(set(train.dropna(axis=1, how="all")) & set(holdout.dropna(axis=1, how="all")))
 
 
-def standardised(train: pd.DataFrame, holdout: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+def standardised(
+    train: pd.DataFrame, holdout: pd.DataFrame, weights: pd.Series | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Standardise the shared descriptors over both sides, with counts as logs.
 
     Args:
         train: The train tasks' descriptors.
         holdout: The holdout tasks' descriptors.
+        weights: How many times each holdout task counts; by default once.
 
     Returns:
         Each side's standard scores; 0 where unknown.
@@ -61,29 +64,34 @@ def standardised(train: pd.DataFrame, holdout: pd.DataFrame) -> tuple[pd.DataFra
     if not names:
         return train[names], holdout[names]
     together = with_log_counts(pd.concat([train[names], holdout[names]], ignore_index=True))
-    scores = standard_scores(together.to_numpy(), len(train))
+    copies = None if weights is None else weights.to_numpy()
+    scores = standard_scores(together.to_numpy(), len(train), copies)
     return (
         pd.DataFrame(scores[: len(train)], train.index, names),
         pd.DataFrame(scores[len(train) :], holdout.index, names),
     )
 
 
-def standard_scores(values: Floats, train_size: int) -> Floats:
+def standard_scores(values: Floats, train_size: int, weights: Floats | None = None) -> Floats:
     """Standardise over the tasks.
 
     Args:
         values: Shaped (tasks, descriptors, ...), train tasks first; NaN where unknown.
         train_size: The number of train tasks.
+        weights: How many times each holdout task counts, shaped (holdout tasks, ...).
 
     Returns:
         Scores of the same shape. What is unknown, constant or known on one side only is 0.
     """
     known = ~np.isnan(values)
     on_both_sides = known[:train_size].any(axis=0) & known[train_size:].any(axis=0)
-    count = np.maximum(known.sum(axis=0), 1)
-    mean = np.where(known, values, 0.0).sum(axis=0) / count
+    copies = known.astype(float)
+    if weights is not None:
+        copies[train_size:] *= weights[:, np.newaxis]
+    count = np.maximum(copies.sum(axis=0), 1)
+    mean = (copies * np.where(known, values, 0.0)).sum(axis=0) / count
     centred = np.where(known, values - mean, 0.0)
-    spread = np.sqrt((centred**2).sum(axis=0) / count)
+    spread = np.sqrt((copies * centred**2).sum(axis=0) / count)
     # Rounding leaves a constant descriptor a tiny spread, which must not be blown up.
     return centred / np.where((spread > 1e-12 * np.abs(mean)) & on_both_sides, spread, np.inf)
 

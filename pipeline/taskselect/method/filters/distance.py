@@ -66,7 +66,8 @@ class NearestByAllDescriptors(SimilarityFilter):
     def similarities(self, train: TaskView, holdout: TaskView) -> Floats:
         """Negate the Euclidean distances. See `SimilarityFilter.similarities`."""
         names = _shared(train, holdout)
-        scores = [side.to_numpy() for side in standardised(train.descriptors, holdout.descriptors)]
+        sides = standardised(train.descriptors, holdout.descriptors, holdout.weights)
+        scores = [side.to_numpy() for side in sides]
         # A task with no descriptor is near nothing.
         blank = [side.descriptors[names].isna().all(axis=1).to_numpy() for side in (holdout, train)]
         return np.where(np.logical_or.outer(*blank), np.nan, -distances(*scores))
@@ -79,24 +80,26 @@ class NearestByAllDescriptors(SimilarityFilter):
         usual = np.where(countable.all(axis=1, keepdims=True), logs, raw)
         # These are counts on the partitions that happen to hold only their whole values.
         sometimes = np.flatnonzero(countable.any(axis=1) & ~countable.all(axis=1))
+        weights = tasks.weights.to_numpy()
 
-        def weights(
+        def choose(
             partitions: Partitions, lengths: Sequence[int], rng: np.random.Generator
         ) -> Floats:
-            both, size = (
-                np.hstack([partitions.train, partitions.holdout]).T,
-                partitions.train.shape[1],
-            )
+            size, votes = partitions.train.shape[1], weights.take(partitions.holdout.T)
+            both = np.hstack([partitions.train, partitions.holdout]).T
+            absent = np.vstack([np.zeros((size, len(partitions)), dtype=bool), votes == 0])
             values = usual.take(both, axis=1)
             for one in sometimes:
-                np.copyto(values[one], logs[one].take(both), where=countable[one][both].all(axis=0))
+                is_count = (countable[one][both] | absent).all(axis=0)
+                np.copyto(values[one], logs[one].take(both), where=is_count)
+            values[:, absent] = np.nan
             known = ~np.isnan(values)
             known &= (known[:, :size].any(axis=1) & known[:, size:].any(axis=1))[:, np.newaxis]
-            scores = standard_scores(values.swapaxes(0, 1), size)
+            scores = standard_scores(values.swapaxes(0, 1), size, votes)
             np.copyto(scores, np.nan, where=~known.any(axis=0)[:, np.newaxis])
-            return Vote(-distances(scores[:size], scores[size:])).weights(lengths)
+            return Vote(-distances(scores[:size], scores[size:]), votes).weights(lengths)
 
-        return weights
+        return choose
 
 
 def _shared(train: TaskView, holdout: TaskView) -> list[str]:

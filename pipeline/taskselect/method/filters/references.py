@@ -100,7 +100,7 @@ class Oracle:
         correlations = means.reindex(columns=log.task_names).corr().round(12)
         if correlations.isna().all(axis=None):
             raise FilterUnavailable("the oracle needs tasks on which two setups differ in quality")
-        return pairwise_selector(correlations.to_numpy())
+        return pairwise_selector(correlations.to_numpy(), log.weights.to_numpy())
 
 
 def refuse_oracle(candidate: Filter | Oracle) -> Filter:

@@ -81,7 +81,7 @@ class SimilarityFilter(Filter):
     def selector(self, tasks: TaskView) -> Selector | None:
         """Give array code if the filter is `pairwise`. See `Filter.selector`."""
         if self.pairwise and declares(self, "pairwise"):
-            return pairwise_selector(self._checked(tasks, tasks))
+            return pairwise_selector(self._checked(tasks, tasks), tasks.weights.to_numpy())
         return None
 
     def _winners(self, evidence: Evidence, lengths: Sequence[int]) -> list[Selection]:
@@ -94,7 +94,10 @@ class SimilarityFilter(Filter):
         ]
 
     def _vote(self, evidence: Evidence) -> "Vote":
-        return Vote(self._checked(evidence.train, evidence.holdout)[..., np.newaxis])
+        voters, weights = evidence.holdout, evidence.holdout.weights.to_numpy()
+        if not weights.all():
+            voters, weights = voters.at(np.flatnonzero(weights)), weights[weights > 0]
+        return Vote(self._checked(evidence.train, voters)[..., np.newaxis], weights[:, np.newaxis])
 
     def _checked(self, train: TaskView, holdout: TaskView) -> Floats:
         similarities = np.asarray(self.similarities(train, holdout), dtype=float)
@@ -114,16 +117,22 @@ class Vote:
     Args:
         similarities: Shaped (holdout, train, partitions). A train task with NaN is least similar,
             and a holdout task with nothing but NaN casts no vote.
+        weights: How many times each holdout task votes, shaped (holdout, partitions).
     """
 
-    def __init__(self, similarities: Floats) -> None:
-        unknown = np.isnan(similarities)
+    def __init__(self, similarities: Floats, weights: Floats | None = None) -> None:
+        unknown, self._weights = np.isnan(similarities), None
+        if weights is not None and (weights != 1).any():
+            self._weights = weights[:, np.newaxis]
+            unknown |= self._weights == 0
         self._abstains = unknown.all(axis=1, keepdims=True)
         remoteness = -similarities
         np.copyto(remoteness, np.where(self._abstains, 0.0, np.inf), where=unknown)
         self._train_size = similarities.shape[1]
         self._preference = _ranks(remoteness)
         np.copyto(self._preference, self._train_size, where=self._abstains)
+        if self._weights is not None:
+            remoteness *= self._weights
         self._tie_break = _ranks(remoteness.sum(axis=0, keepdims=True))
 
     def places(self, lengths: Sequence[int]) -> NDArray[np.integer]:
@@ -135,8 +144,14 @@ class Vote:
         Returns:
             Each task's place, from 0, shaped (lengths, train, partitions).
         """
-        votes = [(self._preference < length).sum(axis=0, dtype=np.int32) for length in lengths]
-        return _ranks(self._tie_break - np.stack(votes) * self._train_size)
+        cast = (self._preference < length for length in lengths)
+        if self._weights is None:
+            votes = np.stack([one.sum(axis=0, dtype=np.int32) for one in cast])
+        else:  # in whole units, so that 0.1 + 0.2 ties with 0.3
+            largest = self._weights.max(axis=0)
+            units = 1e9 * self._weights / np.where(largest > 0, largest, 1.0)
+            votes = np.stack([(one * units).sum(axis=0) for one in cast]).round()
+        return _ranks(self._tie_break - votes * self._train_size)
 
     def weights(self, lengths: Sequence[int]) -> Floats:
         """Give the winners equal weights, as a `Selector` does.
@@ -152,22 +167,23 @@ class Vote:
         return weights
 
 
-def pairwise_selector(similarities: Floats) -> Selector:
+def pairwise_selector(similarities: Floats, weights: Floats) -> Selector:
     """Make array code from similarities that do not depend on the partition.
 
     Args:
         similarities: Of every task as holdout (rows) to every task as train (columns).
+        weights: How many times each task votes when it is held out.
 
     Returns:
         The selector that votes by them.
     """
 
-    def weights(partitions: Partitions, lengths: Sequence[int], rng: np.random.Generator) -> Floats:
+    def choose(partitions: Partitions, lengths: Sequence[int], rng: np.random.Generator) -> Floats:
         holdout, train = partitions.holdout.T.copy(), partitions.train.T.copy()
         pairs = holdout[:, np.newaxis] * len(similarities) + train
-        return Vote(similarities.take(pairs)).weights(lengths)
+        return Vote(similarities.take(pairs), weights.take(holdout)).weights(lengths)
 
-    return weights
+    return choose
 
 
 def equal_weights(places: NDArray[np.integer], lengths: Sequence[int]) -> Floats:
