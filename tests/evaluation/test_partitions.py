@@ -63,3 +63,53 @@ def test_partitions_are_disjoint_and_a_shift_keeps_to_its_groups(openml, other, 
         for train, holdout in zip(partitions.train, partitions.holdout, strict=True):
             assert len({*train, *holdout}) == sum(sizes)
             assert layout.kind == "random" or train.max() < openml <= holdout.min()
+
+
+def described(count=40, **columns):
+    return pd.DataFrame({"n_rows": np.arange(count) ** 3, **columns})
+
+
+def test_a_holdout_leans_as_strongly_as_asked():
+    def mean_rank(strength):
+        (layout,), _ = lay_out(described(), Sizes(["shift"], shift_by="n_rows", strength=strength))
+        return layout.draw(3000, (12, 1), np.random.default_rng(0)).holdout.mean()
+
+    ranks = np.arange(40)
+    for strength in (-3, 0, 0.5, 1.5):
+        odds = np.exp(strength * ranks / ranks.std(ddof=1))
+        assert mean_rank(strength) == pytest.approx(ranks @ odds / odds.sum(), abs=0.6)
+
+
+@pytest.mark.parametrize("shift_by", [None, "n_rows"])
+def test_related_tasks_stay_on_one_side_in_partitions_and_in_resamples(shift_by):
+    family = ["big"] * 14 + [f"pair{place // 2}" for place in range(16)] + [None] * 10
+    tasks = described(family=family, group=["openml", "openml", "other", "openml"] * 10)
+    names = tasks["family"].fillna(tasks.index.to_series().astype(str)).to_numpy()
+    layouts, _ = lay_out(tasks, Sizes(shift_by=shift_by, keep_together="family"))
+    assert len(layouts) == 2
+    for layout in layouts:
+        sizes, rng = (layout.train_size, layout.holdout_sizes[-1]), np.random.default_rng(0)
+        real, resampled = layout.draw(50, sizes, rng), layout.draw_resampled(10, 5, sizes, rng)
+        assert (np.diff(real.train) > 0).all()
+        for drawn in (real, resampled):
+            assert (drawn.train.shape, drawn.holdout.shape) == ((50, sizes[0]), (50, sizes[1]))
+            assert np.isin(drawn.train, layout.pools[0]).all()
+            assert np.isin(drawn.holdout, layout.pools[-1]).all()
+            for train, holdout in zip(names[drawn.train], names[drawn.holdout], strict=True):
+                assert {*train}.isdisjoint(holdout)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "cause"),
+    [
+        ({"shift_by": "nrows"}, "did you mean 'n_rows'"),
+        ({"shift_by": "same"}, "does not vary"),
+        ({"shift_by": "n_rows", "strength": np.inf}, "finite"),
+        ({"strength": 3}, "shift_by"),
+        ({"keep_together": "family"}, "unknown column"),
+        ({"keep_together": "same"}, "unrelated tasks"),
+    ],
+)
+def test_a_shift_that_cannot_be_had_is_refused(sizes, cause):
+    with pytest.raises(InputError, match=cause):
+        lay_out(described(same=1), Sizes(**sizes))

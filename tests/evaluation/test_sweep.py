@@ -262,3 +262,12 @@ def test_levelling_moves_only_a_filter_that_lacks_partitions(log):
     assert plain["spy"] != pytest.approx(plain["random"])
     assert levelled["spy"] == pytest.approx(plain["random"])
     assert levelled["random"] == pytest.approx(plain["random"])
+
+
+def test_under_a_shift_by_a_descriptor_a_short_filter_beats_all_tasks():
+    log = synthetic_log(np.random.default_rng(0), groups=(60, 0), trials=0)
+    design = small_design(log, lengths=[3], holdout_sizes=[5], shift_by="n_rows", strength=3)
+    losses = over_changes(run_sweep(log, filters("n_rows"), design).losses)
+    gain = losses.query("filter == 'n_rows'").set_index("partition")
+    assert gain["gain_over_all"]["shift"] > 3 * gain["gain_over_all_error"]["shift"] > 0
+    assert gain["gain_over_all"]["shift"] > 3 * gain["gain_over_all"]["random"]

@@ -52,4 +52,8 @@ def _check(study: Study, analysis: Analysis) -> None:
     _ = study.budget, analysis.filters
     scoring = Scoring(options.pairing or "all", options.ties, options.quality)
     design = analysis.design_for([setup.name for setup in study.setups], scoring)
-    lay_out(pd.DataFrame({"group": [task.group for task in study.fetched.tasks]}), design.sizes)
+    tasks = pd.DataFrame({**task.descriptors, "group": task.group} for task in study.fetched.tasks)
+    # The log may have columns that its user added.
+    sizes = design.sizes
+    if {sizes.shift_by, sizes.keep_together} <= {None, *tasks}:
+        lay_out(tasks, sizes)

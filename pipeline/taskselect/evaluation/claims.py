@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from taskselect.errors import InputError
 from taskselect.evaluation.effects import Effect, Estimates, Untestable, largest_gap, mean_share
 from taskselect.evaluation.engine import Engine
-from taskselect.evaluation.partitions import Layout, Sizes, lay_out, short_length
+from taskselect.evaluation.partitions import Layout, lay_out, short_length
 from taskselect.evaluation.significance import Comparison
 from taskselect.evaluation.sweep import Filters, SweepDesign, prepare
 from taskselect.logs.log import Log
@@ -212,12 +213,18 @@ class _Analysis:
         """At the paper's sizes, whatever the sweep's: one holdout task, or as many as may be."""
         self._require_a_change()
         design = self.design
-        sizes = Sizes(train_group=design.sizes.train_group)
-        layouts = {one.kind: one for one in lay_out(self.engine.log.tasks, sizes)[0]}
-        layout = layouts.get(kind)
+        sizes = replace(
+            design.sizes, kinds=[kind], train_size=None, holdout_sizes=None, lengths=None
+        )
+        try:
+            (layout,), _ = lay_out(self.engine.log.tasks, sizes)
+        except InputError:
+            layout = None
         if layout is None or min(layout.train_size, layout.holdout_sizes[-1]) < FEWEST_TASKS:
             few = f"it needs {FEWEST_TASKS} train tasks and {FEWEST_TASKS} holdout tasks with runs"
-            raise Untestable(few if kind == "random" else self._too_few_in_groups())
+            raise Untestable(
+                few if kind == "random" or sizes.shift_by else self._too_few_in_groups()
+            )
         if design.n_partitions < FEWEST_PARTITIONS:
             raise Untestable(f"it needs n_partitions={FEWEST_PARTITIONS} or more")
         size = layout.holdout_sizes[-1] if many else 1

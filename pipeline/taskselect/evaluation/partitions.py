@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 
 import numpy as np
@@ -14,8 +14,10 @@ from taskselect.method.evidence import Partitions
 
 KINDS = ("random", "shift")
 TRAIN_SIZE = 12
+STRENGTH = 1.5
 _LARGEST_HOLDOUT = 18
 _TRAIN_SHARE = 0.6  # of a log too small for the paper's sizes
+_PROBES, _LEAST_FEASIBLE = 200, 0.1  # the share of holdouts that must leave enough train tasks
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,14 @@ class Sizes:
         train_size: The number of train tasks in a partition.
         holdout_sizes: The numbers of holdout tasks.
         lengths: The numbers of tasks that a filter chooses.
+        shift_by: A descriptor that the holdout tasks lean on under shift, in place of the groups.
+        strength: A task's log odds of being held out, per standard deviation of its rank in
+            `shift_by`. A negative one leans toward low values.
+        keep_together: A column of the tasks. Tasks with one value in it are never on both sides.
+
+    Example:
+        >>> Sizes(["shift"], shift_by="n_rows", lengths=[1, 3]).strength
+        1.5
     """
 
     kinds: Sequence[str] = KINDS
@@ -35,8 +45,17 @@ class Sizes:
     train_size: int | None = None
     holdout_sizes: Sequence[int] | None = None
     lengths: Sequence[int] | None = None
+    shift_by: str | None = None
+    strength: float = STRENGTH
+    keep_together: str | None = None
 
     def __post_init__(self) -> None:
+        if not math.isfinite(self.strength):
+            raise InputError(f"partition.strength is {self.strength}; give a finite number")
+        if self.strength != STRENGTH and self.shift_by is None:
+            raise InputError(
+                "partition.strength needs a descriptor; name one with partition.shift_by="
+            )
         for kind in self.kinds:
             if kind not in KINDS:
                 raise unknown_name("partition", kind, KINDS)
@@ -63,6 +82,8 @@ class Layout:
         holdout_sizes: The numbers of holdout tasks, ascending.
         lengths: The numbers of tasks that a filter chooses, ascending.
         weights: How many times each task counts when it is held out; by default once.
+        log_odds: Each task's, of being held out; None if all in the holdout pool are alike.
+        families: A number for each task, equal for those that stay on one side; None if none do.
     """
 
     kind: str
@@ -71,6 +92,8 @@ class Layout:
     holdout_sizes: list[int]
     lengths: list[int]
     weights: Floats | None = None
+    log_odds: Floats | None = None
+    families: Positions | None = None
 
     def draw(self, count: int, sizes: tuple[int, int], rng: np.random.Generator) -> Partitions:
         """Draw partitions, each without replacement.
@@ -83,7 +106,12 @@ class Layout:
         Returns:
             The partitions.
         """
-        return _from_both_ends([np.tile(pool, (count, 1)) for pool in self.pools], sizes, rng)
+        if self.log_odds is None and self.families is None:
+            return _from_both_ends([np.tile(pool, (count, 1)) for pool in self.pools], sizes, rng)
+        drawn: list[Partitions] = []
+        while sum(map(len, drawn)) < count:
+            drawn.append(self._holdout_first(self._tasks, count, sizes, sizes[0], rng))
+        return Partitions.join(drawn)[:count]
 
     def draw_resampled(
         self, resamples: int, count: int, sizes: tuple[int, int], rng: np.random.Generator
@@ -99,6 +127,15 @@ class Layout:
         Returns:
             Each sample's partitions in a row. No task is on both sides of one.
         """
+        if self.log_odds is not None or self.families is not None:
+            members = [np.flatnonzero(self._families == one) for one in np.unique(self._families)]
+            drawn: list[Partitions] = []
+            while len(drawn) < resamples:  # whole families are resampled
+                picks = rng.integers(len(members), size=len(members))
+                tasks = np.concatenate([members[pick] for pick in picks])
+                if len(found := self._holdout_first(tasks, 2 * count, sizes, 1, rng)):
+                    drawn.append(found[np.arange(count) % len(found)])
+            return Partitions.join(drawn)
         sides = [
             np.repeat(rng.choice(pool, (resamples, len(pool))), count, axis=0)
             for pool in self.pools
@@ -121,10 +158,56 @@ class Layout:
         Returns:
             Positions shaped (count, tasks).
         """
-        orders = np.tile(np.arange(sum(map(len, self.pools))), (count, 1))
+        orders = np.tile(self._tasks, (count, 1))
         for pool in self.pools:
             orders[:, pool] = rng.permuted(orders[:, pool], axis=1)
         return orders
+
+    def can_supply(self, holdout_size: int) -> bool:
+        """Tell whether a holdout leaves enough unrelated train tasks, often enough to draw it.
+
+        Args:
+            holdout_size: The number of holdout tasks, which their pool can supply.
+
+        Returns:
+            True unless families get in the way.
+        """
+        sizes, rng = (self.train_size, holdout_size), np.random.default_rng(0)
+        return self.families is None or (
+            len(self._holdout_first(self._tasks, _PROBES, sizes, sizes[0], rng))
+            >= _LEAST_FEASIBLE * _PROBES
+        )
+
+    @property
+    def _tasks(self) -> Positions:
+        return np.arange(sum(map(len, self.pools)))
+
+    @property
+    def _families(self) -> Positions:
+        return self._tasks if self.families is None else self.families
+
+    def _holdout_first(
+        self,
+        tasks: Positions,
+        count: int,
+        sizes: tuple[int, int],
+        fewest: int,
+        rng: np.random.Generator,
+    ) -> Partitions:
+        """Of `count` holdouts, those that leave `fewest` train tasks, which repeat if too few."""
+        may_train, may_hold = np.isin(tasks, self.pools[0]), np.isin(tasks, self.pools[-1])
+        if may_hold.sum() < sizes[1]:
+            return Partitions(*(np.empty((0, size), np.intp) for size in sizes))
+        odds = np.where(may_hold, 0.0 if self.log_odds is None else self.log_odds[tasks], -np.inf)
+        keys = odds + rng.gumbel(size=(count, len(tasks)))
+        holdout = tasks[keys.argsort()[:, -sizes[1] :]]
+        taken = np.zeros((count, len(self._families)), dtype=bool)
+        np.put_along_axis(taken, self._families[holdout], True, axis=1)
+        free = may_train & ~taken[:, self._families[tasks]]
+        order, left = np.where(free, rng.random(free.shape), np.inf).argsort(), free.sum(axis=1)
+        places = np.arange(sizes[0]) % np.maximum(left, 1)[:, np.newaxis]
+        train = tasks[np.take_along_axis(order, places, axis=1)]
+        return Partitions(np.sort(train), np.sort(holdout))[np.flatnonzero(left >= fewest)]
 
 
 def _from_both_ends(
@@ -132,6 +215,20 @@ def _from_both_ends(
 ) -> Partitions:
     shuffled = [rng.permuted(side, axis=1) for side in sides]
     return Partitions(np.sort(shuffled[0][:, : sizes[0]]), np.sort(shuffled[-1][:, -sizes[1] :]))
+
+
+def lean(values: pd.Series, strength: float = STRENGTH) -> Floats:
+    """Turn a trait of the tasks into their log odds of being held out.
+
+    Args:
+        values: The trait, which varies. A task with none has even odds.
+        strength: The log odds per standard deviation of its rank.
+
+    Returns:
+        The log odds.
+    """
+    rank = values.rank()
+    return (strength * (rank - rank.mean()) / rank.std()).fillna(0.0).to_numpy()
 
 
 def short_length(train_size: int) -> int:
@@ -160,10 +257,10 @@ def lay_out(tasks: pd.DataFrame, sizes: Sizes) -> tuple[list[Layout], dict[str, 
     Raises:
         InputError: If no kind of partition can supply a size that the user gave.
     """
-    layouts, left_out = [], {}
+    layouts, left_out, traits = [], {}, _traits(tasks, sizes)
     for kind in dict.fromkeys(sizes.kinds):
         try:
-            layout = _layout(kind, _pools(kind, tasks, sizes), sizes)
+            layout = _narrowed(_layout(kind, _pools(kind, tasks, sizes), sizes), *traits)
         except InputError as error:
             left_out[f"{kind} partitions"] = str(error)
             continue
@@ -175,20 +272,53 @@ def lay_out(tasks: pd.DataFrame, sizes: Sizes) -> tuple[list[Layout], dict[str, 
             )
     supplied = {size for layout in layouts for size in layout.holdout_sizes}
     chosen_by_user = sizes.train_size or sizes.lengths or len(sizes.kinds) == 1
+    chosen_by_user = chosen_by_user or sizes.shift_by or sizes.keep_together
     if {*(sizes.holdout_sizes or ())} - supplied or (chosen_by_user and not layouts):
         what, why = next(iter(left_out.items()), ("partitions", "no kind is given; give one"))
         raise InputError(f"cannot draw {what}: {why}")
     return layouts, left_out
 
 
+def _traits(tasks: pd.DataFrame, sizes: Sizes) -> tuple[Floats | None, Positions | None]:
+    """The tasks' log odds of being held out under shift, and their families."""
+    log_odds = families = None
+    if name := sizes.shift_by:
+        descriptors = tasks.select_dtypes("number").columns.drop("weight", errors="ignore")
+        if name not in descriptors:
+            raise unknown_name("descriptor", name, descriptors)
+        if tasks[name].nunique() < 2:
+            raise InputError(
+                f"{name} does not vary over the tasks; give another partition.shift_by"
+            )
+        log_odds = lean(tasks[name], sizes.strength)
+    if name := sizes.keep_together:
+        if name not in tasks:
+            raise unknown_name("column of the tasks", name, tasks.columns)
+        families = pd.factorize(tasks[name])[0]
+        families[families < 0] = families.max() + 1 + np.arange((families < 0).sum())
+    return log_odds, families
+
+
+def _narrowed(layout: Layout, log_odds: Floats | None, families: Positions | None) -> Layout:
+    layout = replace(
+        layout, log_odds=log_odds if layout.kind == "shift" else None, families=families
+    )
+    if sizes := list(filter(layout.can_supply, layout.holdout_sizes)):
+        return replace(layout, holdout_sizes=sizes)
+    raise InputError(
+        f"a holdout leaves fewer than {layout.train_size} unrelated tasks to train on;"
+        " give a smaller partition.train_size or holdout_sizes"
+    )
+
+
 def _pools(kind: str, tasks: pd.DataFrame, sizes: Sizes) -> tuple[Positions, ...]:
-    if kind == "random":
+    if kind == "random" or sizes.shift_by:
         return (np.arange(len(tasks)),)
     in_group = np.asarray(tasks.get("group") == sizes.train_group)
     if in_group.all() or not in_group.any():
         raise InputError(
             f"they need tasks both in and outside the group {sizes.train_group!r};"
-            " give the tasks a group, or name another with partition.train_group="
+            " name another with partition.train_group=, or a descriptor with partition.shift_by="
         )
     return np.flatnonzero(in_group), np.flatnonzero(~in_group)
 

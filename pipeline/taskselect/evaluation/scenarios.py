@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from taskselect.errors import InputError, unknown_name
+from taskselect.evaluation.partitions import lean
 from taskselect.files import read_json
 from taskselect.logs import normal_name
 from taskselect.logs.log import Log
@@ -20,7 +21,6 @@ _MAX_MEGABYTES = 100
 _FEWEST_TASKS = 4
 _CHANGES_EACH = 6
 _UNSHIFTED_SHARE = 0.4
-_LEAN = 1.5  # the log odds of playing production, per standard deviation of a descriptor's rank
 
 
 @dataclass(frozen=True)
@@ -94,11 +94,7 @@ def _leans(log: Log) -> dict[str, np.ndarray]:
             traits[f"group {group}"] = log.tasks["group"] == group
     for name, values in log.descriptors.items():
         traits |= {f"high {name}": values, f"low {name}": -values}
-    ranks = {name: values.rank() for name, values in traits.items() if values.nunique() > 1}
-    return {
-        name: (_LEAN * (rank - rank.mean()) / rank.std()).fillna(0.0).to_numpy()
-        for name, rank in ranks.items()
-    }
+    return {name: lean(values) for name, values in traits.items() if values.nunique() > 1}
 
 
 def read_scenarios(path: Path, log: Log) -> list[Scenario]:

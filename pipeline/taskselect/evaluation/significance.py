@@ -118,9 +118,7 @@ class Comparison:
     ) -> None:
         self.engine, self.changes, self.lengths = engine, changes, lengths
         self.count, self._resamples, self._seed = len(real), resamples, seed
-        self.partitions = Partitions(
-            np.vstack([real.train, resampled.train]), np.vstack([real.holdout, resampled.holdout])
-        )
+        self.partitions = Partitions.join([real, resampled])
         self.logits = engine.logits(changes)
         self.truth = mean_over(self.logits, self.partitions.holdout, engine.weights)
         self.floor = log_loss(self.truth, self.truth)

@@ -259,6 +259,8 @@ def _permutation_tests(
     comparison: Comparison, filters: Filters, layout: Layout, rng: np.random.Generator
 ) -> dict[str, Floats]:
     """By similarity filter, the p-value of its gain over the reference."""
+    if layout.families is not None:  # related tasks are not exchangeable
+        return {}
     orders, p_values = layout.permutations(_PERMUTATIONS, rng), {}
     reference = comparison.permuted_losses(REFERENCE, _PARTITIONS_PER_PERMUTATION, orders)
     for name in comparison.losses:

@@ -1,6 +1,6 @@
 """All that a filter may know, in types with no room for anything else."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -179,3 +179,17 @@ class Partitions:
 
     def __getitem__(self, rows: slice | Positions) -> "Partitions":
         return Partitions(self.train[rows], self.holdout[rows])
+
+    @classmethod
+    def join(cls, parts: Sequence["Partitions"]) -> "Partitions":
+        """Put partitions of equal sizes one after another.
+
+        Args:
+            parts: In order.
+
+        Returns:
+            All their partitions.
+        """
+        return cls(
+            np.vstack([one.train for one in parts]), np.vstack([one.holdout for one in parts])
+        )

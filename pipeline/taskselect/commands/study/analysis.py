@@ -109,11 +109,7 @@ class Analysis:
             options.trials_setup, {*setups, *with_trials}
         )
         sizes = Sizes(
-            kinds=partition.kinds,
-            train_group=partition.train_group,
-            train_size=partition.train_size,
-            holdout_sizes=options.holdout_sizes,
-            lengths=options.lengths,
+            **vars(partition), holdout_sizes=options.holdout_sizes, lengths=options.lengths
         )
         return SweepDesign(
             self._changes(setups), sizes, options.n_partitions, scoring, trials_setup, options.seed

@@ -7,6 +7,7 @@ from taskselect.commands.shared.options import CommonOptions, ScoringOptions, op
 from taskselect.commands.study.batch_options import BatchOptions
 from taskselect.data.fetch import FetchOptions
 from taskselect.data.spec import DatasetSpec
+from taskselect.evaluation.partitions import STRENGTH
 from taskselect.method.builtin import builtin_names
 
 _PAPER_SETUPS = ["baseline", "dnn_only", "transfer", "budget_5x", "library_swap"]
@@ -30,6 +31,13 @@ class PartitionOptions:
         None, "train tasks in a partition; by default 12, or what the tasks can supply"
     )
     train_group: str = option("openml", "the group that train tasks come from under shift")
+    shift_by: str | None = option(
+        None, "a descriptor that the holdout leans on under shift; by default it goes by group"
+    )
+    strength: float = option(STRENGTH, "of that lean; a negative one is toward low values")
+    keep_together: str | None = option(
+        None, "a column of the tasks, such as family: equal values are never on both sides"
+    )
 
 
 @dataclass
