@@ -48,6 +48,7 @@ amazon_employee_access:
   openml_id: 4135
   openml_task_id: 34539
   target: ACTION
+  openml_target: target
   positive_class: '1'
   credit: 'Amazon, Kaggle Employee Access Challenge 2013'
 

@@ -78,7 +78,6 @@ GOOD_STUDY = STUDY % "target: label, positive_class: a"
         ("study/own.yaml", STUDY % "target: labl, positive_class: a", "did you mean 'label'"),
         ("study/own.yaml", STUDY % "target: constant, positive_class: a", "one class"),
         ("study/own.yaml", STUDY % "target: label, positive: a", "positive"),
-        ("study/own.yaml", "tasks: {2024: {path: own.csv, target: label}}", "in quotes"),
         ("study/own.yaml", "# \udce9", "not UTF-8"),
         ("study/own.yaml", "repeats: [2", "bad YAML"),
         ("setup/own.yaml", "system: {_target_: no.such.System}", "no.such.System"),

@@ -51,11 +51,13 @@ def task_of(table, folder, *, file="mine.csv", options=None, **keys):
 
 
 def shipped_specs(*groups):
+    """The entries of these files, without those that they take from other files."""
     schema = OmegaConf.structured(DatasetSpec)
     return {
         name: OmegaConf.to_object(OmegaConf.merge(schema, entry))
         for group in groups
         for name, entry in OmegaConf.load(CONF / "tasks" / f"{group}.yaml").items()
+        if OmegaConf.is_dict(entry) and entry.keys() != {"group"}
     }
 
 

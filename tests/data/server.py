@@ -76,3 +76,28 @@ def refusing_socket():
     holder = socket.socket()
     holder.bind(("127.0.0.1", 0))
     return holder
+
+
+def drop(handler):
+    handler.connection.shutdown(socket.SHUT_RDWR)
+
+
+def in_turn(*replies):
+    """One reply for each request. The last repeats."""
+    waiting = list(replies)
+
+    def answer(handler):
+        reply = waiting.pop(0) if len(waiting) > 1 else waiting[0]
+        (reply if callable(reply) else status(200, reply))(handler)
+
+    return answer
+
+
+def busy(seconds):
+    def answer(handler):
+        handler.send_response(429)
+        handler.send_header("Retry-After", str(seconds))
+        handler.end_headers()
+        handler.wfile.write(b"<html><body>Slow down</body></html>")
+
+    return answer

@@ -24,6 +24,7 @@ def typed(cells, **declared):
         ([Decimal("0.1"), None], [0.1, NAN]),
         ([None, None], [NAN, NAN]),
         (["1970-01-02", None], [86_400, NAN]),
+        (["1970-01-02", "NaT", "0000-00-00", "<NA>", "\\N"], [86_400, NAN, NAN, NAN, NAN]),
         (["1970/01/02", "NA"], [86_400, NAN]),
         (["1970-01-01T01:00:00+01:00", "1970-01-01 00:01"], [0, 60]),
         (pd.to_datetime(["1970-01-02", None]), [86_400, NAN]),
@@ -41,6 +42,8 @@ def test_numbers_and_moments_become_floats(cells, numbers):
     [
         (["NA", "FR", " FR", ""], ["FR", "NA"]),
         (["\u00e9", "e\u0301"], ["\u00e9"]),
+        (["北京市", "上海市"], ["上海市", "北京市"]),
+        (["Nat", "Lab"], ["Lab", "Nat"]),
         ([True, False], ["false", "true"]),
         (pd.Categorical([10, 2], categories=[2, 3, 10], ordered=True), ["10", "2"]),
         (["Married, spouse is present"] * 9, ["Married, spouse is present"]),
@@ -52,7 +55,13 @@ def test_short_or_repeated_words_are_categories(cells, levels):
 
 
 @pytest.mark.parametrize(
-    "cells", [["it was good", "it was bad", None], ["好" * 50, "坏" * 50, None]]
+    "cells",
+    [
+        ["it was good", "it was bad", None],
+        ["这家店非常满意", "外卖太难吃了", None],
+        ["とても美味しかった", "もう行きません", None],
+        ["อาหารอร่อยมากครับ", "บริการแย่มากเลย", None],
+    ],
 )
 def test_prose_is_text(cells):
     column = typed(cells)

@@ -9,7 +9,7 @@ from taskselect.data.fetch import FetchOptions, fetch_tasks
 from taskselect.data.spec import Download, RemoteFile
 from taskselect.errors import InputError
 from tests.data.examples import churn_spec, customers, fetch, snapshot, task_of
-from tests.data.server import cut, refusing_socket, silence, status, trickle
+from tests.data.server import busy, cut, drop, in_turn, refusing_socket, silence, status, trickle
 
 CSV = customers().to_csv(index=False).encode()
 
@@ -56,11 +56,12 @@ def test_a_bad_reply_leaves_the_cache_as_it_was_and_is_tried_again(
     before = snapshot(tmp_path / "cache")
     spec = spec_at(server.serve(f"/{name}", reply), **keys)
     for _ in range(2):
+        server.requests.clear()
         fetched = fetch(spec, tmp_path)
         assert fetched.tasks == []
         assert reason in fetched.unavailable["mine"]
+        assert server.requests
     assert snapshot(tmp_path / "cache") == before
-    assert len(server.requests) == 2
 
 
 def test_a_refused_connection_does_not_stop_the_other_tasks(tmp_path, server):
@@ -121,3 +122,24 @@ def test_a_slip_in_any_spec_or_own_file_shows_before_a_download(tmp_path, server
         with pytest.raises(InputError, match="task 'slip'"):
             fetch_tasks({"remote": remote, "slip": slip}, FetchOptions(tmp_path))
     assert server.requests == []
+
+
+@pytest.mark.parametrize("failure", [drop, cut(CSV), busy(0), status(502)])
+def test_a_failure_that_passes_is_tried_again(tmp_path, server, failure):
+    url = server.serve("/a.csv", in_turn(failure, failure, CSV))
+    assert len(fetch(spec_at(url), tmp_path).tasks) == 1
+
+
+def test_a_server_says_how_long_to_wait_but_not_past_the_deadline(tmp_path, server, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("taskselect.data.sources.web.time.sleep", pauses.append)
+    url = server.serve("/a.csv", in_turn(busy(7), busy(3600), CSV))
+    assert "answered 429 for a.csv" in fetch(spec_at(url), tmp_path).unavailable["mine"]
+    assert pauses == [7]
+
+
+def test_one_failing_file_does_not_condemn_its_host(tmp_path, server, monkeypatch):
+    monkeypatch.setattr("taskselect.data.sources.web._PATIENCE", 1.0)
+    replies = {"dropped": drop, "first": CSV, "slow": silence, "second": CSV}
+    specs = {name: spec_at(server.serve(f"/{name}", reply)) for name, reply in replies.items()}
+    assert list(fetch_tasks(specs, FetchOptions(tmp_path)).unavailable) == ["dropped", "slow"]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from taskselect.data.fetch import FetchOptions
+from taskselect.data.fetch import FetchOptions, fetch_tasks
 from taskselect.data.spec import Download, RemoteFile
 from taskselect.data.task import read_split
 from taskselect.errors import InputError
@@ -193,3 +193,67 @@ def test_bad_paths_are_bad_input(tmp_path):
         fetch(spec, tmp_path, mirror=tmp_path / "gone")
     with pytest.raises(InputError, match="cannot write to the folder"):
         fetch(spec, tmp_path / "mine.csv")
+
+
+def test_a_path_and_a_target_are_enough_for_each_type(tmp_path):
+    def objective(cells, **keys):
+        task = task_of(customers().assign(churned=cells), tmp_path, positive_class=None, **keys)
+        split = read_split(task.file)
+        labels = np.concatenate(
+            [part.labels for part in (split.train, split.validation, split.test)]
+        )
+        assert (split.objective, len(set(labels))) == (task.objective, len(set(cells)))
+        return task.objective.type, task.objective.n_classes, task.objective.metric.name
+
+    assert objective(["yes", "no"] * 100) == ("binary", 2, "auc")
+    assert objective(["a", "b"] * 99 + ["rare"] * 2) == ("multiclass", 3, "neg_logloss")
+    assert objective([f"c{n}" for n in range(100)] * 2) == ("multiclass", 100, "neg_logloss")
+    assert objective(1.3 ** np.arange(200)) == ("regression", 0, "neg_rmse")
+    assert objective([1, 2, 3, 4] * 50, type="regression", metric="r2") == ("regression", 0, "r2")
+    assert objective([1, 2, 3, 4] * 50, categorical_columns=["churned"])[:2] == ("multiclass", 4)
+
+
+def test_a_target_with_decimal_commas_is_the_same_task(tmp_path):
+    table = customers()[["visits"]].assign(churned=np.arange(200) / 4)
+    table.to_csv(tmp_path / "german.csv", index=False, sep=";", decimal=",")
+    spec = churn_spec(path=str(tmp_path / "german.csv"), positive_class=None)
+    plain = task_of(table, tmp_path, positive_class=None)
+    assert fetch(spec, tmp_path).tasks[0].fingerprint == plain.fingerprint
+
+
+def test_the_metric_is_part_of_the_fingerprint(tmp_path):
+    default, named, other = (
+        task_of(customers(), tmp_path, metric=metric).fingerprint
+        for metric in (None, "roc_auc", "log_loss")
+    )
+    assert default == named != other
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys", "message"),
+    [
+        (["a", "b", "c", "d"] * 50, {"metric": "f1"}, "the metric f1 cannot score"),
+        (["a", "b"] * 99 + ["c", "d"], {"metric": "auc_ovr"}, "the metric auc_ovr cannot score"),
+        (np.linspace(-9, 9, 200), {"metric": "msle"}, "the metric neg_msle cannot score"),
+        (["a", "b", "c", "d"] * 50, {"type": "binary"}, "has 4 classes.*give a positive_class"),
+        (["a", "b"] * 100, {"type": "regression"}, "holds 'a', which is no number"),
+        (["a", "b"] * 100, {"type": "classification"}, "unknown type"),
+        ([f"c{n}" for n in range(50)] * 4, {"max_rows": 40}, "too few for 50 classes"),
+        (["a", "b"] * 100, {"target": None}, "has no target"),
+    ],
+)
+def test_a_type_or_metric_that_cannot_work_is_refused(tmp_path, cells, keys, message):
+    with pytest.raises(InputError, match=f"^task 'mine': .*{message}.*$"):
+        task_of(customers().assign(churned=cells), tmp_path, positive_class=None, **keys)
+
+
+def test_a_bad_copy_in_a_mirror_does_not_stop_the_rest(tmp_path):
+    customers().to_parquet(tmp_path / "good.parquet")
+    customers().drop(columns="churned").to_parquet(tmp_path / "wrong.parquet")
+    (tmp_path / "cut.parquet").write_bytes(b"PAR1")
+    spec = churn_spec(openml_id=1, ignore_columns=["note", "absent"])
+    specs = dict.fromkeys(["cut", "wrong", "good"], spec) | {"left out": None}
+    fetched = fetch_tasks(specs, FetchOptions(tmp_path, mirror=tmp_path))
+    assert [task.descriptors["n_features"] for task in fetched.tasks] == [4]
+    assert fetched.unavailable["cut"].startswith("the mirror's cut.parquet is damaged")
+    assert "unknown target column 'churned'" in fetched.unavailable["wrong"]

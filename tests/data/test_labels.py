@@ -63,3 +63,88 @@ def test_a_threshold_on_words_is_refused():
 
 def test_two_classes_are_found_whatever_their_spelling():
     assert labels_of(["no", "Yes", "yes", "?", "NO"]).tolist() == [0, 1, 1, -1, 0]
+
+
+@pytest.mark.parametrize(
+    ("cells", "positive", "labels"),
+    [
+        (["1.1", "1.10", "2"], "1.10", [0, 1, 0]),
+        (["7", "007", "8"], "007", [0, 1, 0]),
+        (["7", "007", "8"], "7", [1, 0, 0]),
+        (["1.50", "2.50"], "1.5", [1, 0]),
+        (["1e3", "1000", "1"], "1000", [0, 1, 0]),
+        (["9007199254740992", "9007199254740993"], "9007199254740993", [0, 1]),
+        (["None", "Mild", "Severe"], "Severe", [0, 0, 1]),
+        (["None", "True", "False"], "True", [-1, 1, 0]),
+        (["NA", "EU", "AS"], "EU", [0, 1, 0]),
+        (["NA", "Y", "N"], "Y", [-1, 1, 0]),
+        (["-", "0", "+"], "+", [0, 0, 1]),
+        (["AA", "Aa", "aa"], "Aa", [0, 1, 0]),
+        (["hid", "hId", "had"], "hId", [0, 1, 0]),
+        (["iPhone", "Pixel"], "IPHONE", [1, 0]),
+    ],
+)
+def test_a_class_is_its_text(cells, positive, labels):
+    assert labels_of(cells, positive_class=positive).tolist() == labels
+
+
+def test_a_number_that_is_two_classes_is_refused():
+    with pytest.raises(InputError, match=r"may be any of '1\.1', '1\.10'"):
+        labels_of(["1.1", "1.10", "2"], positive_class=1.1)
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "n_classes"),
+    [
+        (["a", "b", "b"], "binary", 2),
+        ([0.0, 1.0, np.nan], "binary", 2),
+        (["setosa", "Setosa ", "virginica", "versicolor", "NA"], "multiclass", 3),
+        (["on", "yes", "off", "standby"], "multiclass", 4),
+        (pd.Categorical([1, 2, 3]), "multiclass", 3),
+        ([f"plant {number % 100}" for number in range(300)], "multiclass", 100),
+        ([0.5, 1.5, 2], "regression", 0),
+        ([str(number**2) for number in range(30)] + ["?"], "regression", 0),
+        (np.linspace(0, 1, 2000), "regression", 0),
+    ],
+)
+def test_the_type_follows_from_the_target(cells, kind, n_classes):
+    target = read_target(pd.Series(cells))
+    assert (target.type, target.n_classes) == (kind, n_classes)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [3, 4, 5, 9] * 30,
+        list(range(100)) * 16,
+        ["1.1", "1.10", "1.2"],
+        [f"{number**2:05}" for number in range(30)] * 3,
+        [*(f"{number}.5" for number in range(40)), "1O"] * 3,
+        [f"${number}" for number in range(40)],
+    ],
+)
+def test_an_unclear_target_is_refused_with_both_readings(cells):
+    with pytest.raises(InputError, match=r"(?=.*type: multiclass)(?=.*type: regression)"):
+        labels_of(cells)
+    assert labels_of(cells, type="multiclass").nunique() == len(set(cells))
+
+
+def test_short_classes_that_differ_by_case_are_neither_merged_nor_guessed():
+    with pytest.raises(InputError, match="has both 'A' and 'a'"):
+        labels_of(["a", "A", "b", "c"])
+    assert labels_of(["a", "A", "b", "c"], type="multiclass").tolist() == [1, 0, 2, 3]
+    assert labels_of(["hid", "hId", "had"], type="multiclass").nunique() == 3
+
+
+def test_the_positive_class_is_yes_or_else_the_rarer():
+    assert labels_of(["yes", "yes", "no"]).tolist() == [1, 1, 0]
+    assert labels_of(["ham", "ham", "spam"]).tolist() == [0, 0, 1]
+    assert labels_of(["ham", "spam", "spam"]).tolist() == [1, 0, 0]
+
+
+def test_amounts_keep_every_digit_and_lose_their_gaps():
+    target = read_target(pd.Series([0.1 + 0.2, np.nan, 1e15 + 0.5, np.inf, -3.0]), "regression")
+    assert (target.rows.tolist(), target.labels.tolist()) == (
+        [0, 2, 4],
+        [0.1 + 0.2, 1e15 + 0.5, -3],
+    )

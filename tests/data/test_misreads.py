@@ -1,14 +1,15 @@
 import pandas as pd
 import pytest
 
-from taskselect.data.columns import misreading, type_columns
+from taskselect.data.columns import misreadings, type_columns
 
 NUMBERS = [str(n) for n in range(100)]
 DAYS = pd.date_range("2024-01-01", periods=60)
 
 
 def check(cells):
-    return misreading(type_columns(pd.DataFrame({"x": list(cells)}))["x"])
+    table = pd.DataFrame({"x": list(cells)})
+    return "".join(misreadings(table, type_columns(table))) or None
 
 
 @pytest.mark.parametrize(

@@ -14,13 +14,15 @@ from tests.data.examples import fetch, shipped_specs
 from tests.data.upstream_files import as_published
 
 SPECS = shipped_specs("table2", "extra")
+WIDE = shipped_specs("wide")
 
 
 def test_the_shipped_data_sets_are_well_formed_and_credited():
     table2 = shipped_specs("table2").values()
-    assert [spec.group for spec in table2] == ["openml"] * 16 + ["other"] * 5
-    assert len(SPECS) == 31
-    for spec in SPECS.values():
+    assert [spec.group or "other" for spec in table2] == ["openml"] * 16 + ["other"] * 5
+    assert (len(SPECS), len(WIDE)) == (31, 94)
+    assert all((spec.group == "openml") == bool(spec.openml_id) for spec in WIDE.values())
+    for spec in (SPECS | WIDE).values():
         spec.check()
         assert spec.credit
         assert spec.openml_id or spec.download
@@ -95,3 +97,15 @@ def test_the_mirror_gives_the_published_shapes_and_classes(tmp_path, shared):
         positives = counts.get("positive") or counts[fact["positive_class"]]
         share = read_split(task.file).train.labels.mean()
         assert share == pytest.approx(positives / fact["rows"], abs=1e-3), task.name
+
+
+@pytest.mark.slow
+def test_the_wide_tasks_have_the_published_shapes_and_classes(tmp_path, shared):
+    mirror = shared / "datasets"
+    facts = pd.read_csv(mirror / "manifest-more.csv", index_col="name").fillna({"classes": 0})
+    specs = {name: replace(spec, max_rows=500) for name, spec in WIDE.items()}
+    tasks = fetch_tasks(specs, FetchOptions(tmp_path, mirror)).tasks
+    assert {
+        task.name: [task.objective.type, task.objective.n_classes, task.descriptors["n_features"]]
+        for task in tasks
+    } == facts.query("rows >= 300")[["kind", "classes", "features"]].T.to_dict("list")

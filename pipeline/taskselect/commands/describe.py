@@ -16,7 +16,7 @@ from omegaconf import MISSING
 
 from taskselect.commands.shared.options import CommonOptions, as_mapping
 from taskselect.commands.shared.output import finish, show_note, show_notes
-from taskselect.data.descriptors import describe_file
+from taskselect.data import describe_file
 from taskselect.errors import InputError, counted, unknown_name
 from taskselect.logs.describe import describe_log, opaque_names, write_key
 from taskselect.logs.folder import read_log, table_format, write_log
@@ -34,6 +34,7 @@ class Options(CommonOptions):
     data: str | None = None
     target: str | None = None
     targets: list[str] = field(default_factory=list)  # TASK=COLUMN
+    types: list[str] = field(default_factory=list)  # TASK=TYPE
     descriptors: list[str] | None = None
     opaque: bool = False
     key: str | None = None
@@ -80,8 +81,8 @@ def _key_file(options: Options, out: Path) -> Path | None:
 
 def _source(options: Options) -> Log:
     if options.log is not None and options.data is None:
-        if options.target or options.targets:
-            raise InputError("target= and targets= are for data=, not log=; remove them")
+        if options.target or options.targets or options.types:
+            raise InputError("target=, targets= and types= are for data=, not log=; remove them")
         folder = Path(options.log)
         if folder.is_dir() and not log_files(folder) and any(map(is_table_file, folder.iterdir())):
             raise InputError(f"{folder} is no log; if its files are data sets, give it as data=")
@@ -94,12 +95,13 @@ def _source(options: Options) -> Log:
     for path in find_files(options.data, is_table_file):
         if (other := files.setdefault(table_stem(path), path)) != path:
             raise InputError(f"{other} and {path} would be one task; rename or remove one")
-    targets = as_mapping("targets", options.targets)
-    for task in targets:
-        if task not in files:
-            raise unknown_name("task in targets", task, files)
-    rows = [
-        {"task": task, **describe_file(path, targets.get(task, options.target), show_note)}
-        for task, path in files.items()
-    ]
+    targets, types = as_mapping("targets", options.targets), as_mapping("types", options.types)
+    for name, tasks in (("targets", targets), ("types", types)):
+        for task in tasks:
+            if task not in files:
+                raise unknown_name(f"task in {name}", task, files)
+    rows = []
+    for task, path in files.items():
+        target = targets.get(task, options.target)
+        rows.append({"task": task, **describe_file(path, target, show_note, type=types.get(task))})
     return Log(pd.DataFrame(rows))

@@ -1,6 +1,7 @@
 """Data sets and tasks: sources, labels, metrics, splits and descriptors."""
 
 from taskselect.data.columns import column_type, column_types
+from taskselect.data.descriptors import describe_file
 from taskselect.data.fetch import Fetched, FetchOptions, fetch_tasks
 from taskselect.data.metrics import Metric, Objective, TaskType
 from taskselect.data.spec import DatasetSpec
@@ -18,6 +19,7 @@ __all__ = [
     "TaskType",
     "column_type",
     "column_types",
+    "describe_file",
     "fetch_tasks",
     "read_split",
 ]

@@ -1,95 +1,107 @@
 """From a source's table to a task's rows: labelled, sampled, typed and split."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
-from taskselect.data.columns import misreading, type_columns
+from taskselect.data.columns import column_type, misreadings, type_columns
 from taskselect.data.descriptors import describe_table
-from taskselect.data.labels import read_target
+from taskselect.data.images import image_paths
+from taskselect.data.labels import Target, read_target
 from taskselect.data.metrics import Labels, Objective, TaskType
-from taskselect.data.sampling import (
-    MIN_CLASS_ROWS,
-    MIN_ROWS,
-    shuffled_sample,
-    split_rows,
-    subsampled_size,
-)
+from taskselect.data.sampling import sample_and_split, subsampled_size
+from taskselect.data.sources import Source
 from taskselect.data.spec import DatasetSpec
 from taskselect.data.task import TaskRows
 from taskselect.errors import InputError, unknown_name
 
 # Raised when the same source gives other rows, so that cached task files are built again.
-REVISION = 3
+REVISION = 5
 
 
-def build_rows(table: pd.DataFrame, spec: DatasetSpec, *, subsample: bool, seed: int) -> TaskRows:
-    for name in spec.named_columns:
-        if name not in table.columns:
-            kind = "target column" if name == spec.target else "column"
-            raise unknown_name(kind, name, table.columns)
+def build_rows(source: Source, spec: DatasetSpec, *, subsample: bool, seed: int) -> TaskRows:
+    """Make a task of a table.
+
+    Args:
+        source: Gives the table.
+        spec: Names its target and its features.
+        subsample: Whether a large table keeps only some of its rows.
+        seed: Of the sample and the split.
+
+    Returns:
+        The rows, in the order of the split. A table that makes no task raises `InputError`.
+    """
+    table = source.load()
+    if spec.openml_target in table and spec.target not in table:
+        table = table.rename(columns={spec.openml_target: spec.target})
     names = _feature_names(table, spec)
-
-    target = read_target(table[spec.target], spec.type, spec.positive_class, spec.threshold)
-    _check_size(target.labels, target.type, "add rows, or choose another target or positive class")
+    target = _target(table[spec.target], spec, source.declares_classes)
+    objective = Objective.of(target.type, target.n_classes, spec.metric)
 
     size = subsampled_size(len(target.rows)) if subsample else len(target.rows)
     size = min(size, spec.max_rows or size)
-    kept = shuffled_sample(target.labels, size, np.random.PCG64(seed), target.type)
-    remedy = "that is after sampling, so turn subsample off or raise max_rows"
-    _check_size(target.labels[kept], target.type, remedy)
-
-    parts = split_rows(target.labels[kept], target.type)
-    kept = kept[np.concatenate(parts)]
-    labels = target.labels[kept]
-    n_classes = 0 if target.type is TaskType.REGRESSION else int(labels.max()) + 1
+    train, validation, test = sample_and_split(target, size, np.random.PCG64(seed))
+    for part in (validation, test):
+        _check_metric(objective, target.labels[part])
+    kept = np.concatenate([train, validation, test])
+    cells = table[names].reset_index(drop=True).take(target.rows[kept])
     features = type_columns(
-        table[names].take(target.rows[kept]),
+        cells,
         categorical=spec.categorical_columns,
         text=spec.text_columns,
-        folder=None if spec.path is None else Path(spec.path).parent,
+        images=spec.image_columns,
+        folder=source.folder,
     )
-    _check_guessed_types(features, table, spec)
+    for complaint in misreadings(cells, features, {*spec.categorical_columns, *spec.text_columns}):
+        raise InputError(f"{complaint}, or list the column in categorical_columns")
+    images = [name for name in names if column_type(features[name].dtype) == "image"]
     return TaskRows(
         features=features,
-        labels=labels,
-        objective=Objective.of(target.type, n_classes, spec.metric),
-        n_train=len(parts[0]),
-        n_validation=len(parts[1]),
-        descriptors=describe_table(features, labels, target.type),
+        labels=target.labels[kept],
+        objective=objective,
+        n_train=len(train),
+        n_validation=len(validation),
+        descriptors=describe_table(features, target.labels[kept], target.type),
         source_rows=len(table),
         unlabelled_rows=len(table) - len(target.rows),
+        image_files=[path for name in images for path in image_paths(cells[name])],
     )
 
 
 def _feature_names(table: pd.DataFrame, spec: DatasetSpec) -> list[str]:
+    for name in spec.named_columns:
+        if name not in table.columns:
+            kind = "target column" if name == spec.target else "column"
+            raise unknown_name(kind, name, table.columns)
     left_out = {spec.target, *spec.drop_columns}
-    names = [
-        name
-        for name in dict.fromkeys(spec.feature_columns or table.columns)
-        if name not in left_out
-    ]
-    if not names:
+    chosen = spec.feature_columns or [name for name in table if name not in spec.ignore_columns]
+    if not (names := [name for name in dict.fromkeys(chosen) if name not in left_out]):
         raise InputError("it has no column beside the target; a task needs a feature")
     return names
 
 
-def _check_size(labels: Labels, type: TaskType, remedy: str) -> None:
-    if type is TaskType.BINARY:
-        negative, positive = np.bincount(labels, minlength=2)
-        if min(negative, positive) < MIN_CLASS_ROWS:
-            raise InputError(
-                f"it has {positive} positive and {negative} negative rows, and an AUC on an "
-                f"80/10/10 split needs {MIN_CLASS_ROWS} of each class; {remedy}"
-            )
-    elif len(labels) < MIN_ROWS:
-        raise InputError(f"it has {len(labels)} rows, and a split needs {MIN_ROWS}; {remedy}")
+def _target(column: pd.Series, spec: DatasetSpec, declares_classes: bool) -> Target:
+    kind = spec.type
+    if spec.target in spec.categorical_columns:
+        column = column.astype("category")
+    elif declares_classes and column.dtype == float and column.nunique() > 2:
+        kind = kind or TaskType.REGRESSION
+    return read_target(column, kind, spec.positive_class, spec.threshold)
 
 
-def _check_guessed_types(features: pd.DataFrame, table: pd.DataFrame, spec: DatasetSpec) -> None:
-    declared = {*spec.categorical_columns, *spec.text_columns}
-    declared.update(table.select_dtypes("category").columns)
-    for name in features.columns:
-        if name not in declared and (complaint := misreading(features[name])):
-            raise InputError(f"{complaint}, or list the column in categorical_columns")
+def _check_metric(objective: Objective, labels: Labels) -> None:
+    """Refuse now what would fail every run, such as `f1` of three classes."""
+    rng = np.random.default_rng(0)
+    if objective.type is TaskType.REGRESSION:
+        predictions = rng.permutation(labels)
+    else:
+        predictions = rng.dirichlet(np.ones(objective.n_classes), len(labels))
+    try:
+        with np.errstate(over="ignore"):
+            is_binary = objective.type is TaskType.BINARY
+            objective.quality(labels, predictions[:, 1] if is_binary else predictions)
+    except ValueError as error:
+        reason = " ".join(str(error).split()).partition(". ")[0].rstrip(".")
+        raise InputError(
+            f"the metric {objective.metric.name} cannot score its held-out rows ({reason}); "
+            "choose another metric"
+        ) from error

@@ -7,10 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from taskselect.data.columns import column_types, misreading, type_columns
+from taskselect.data.columns import column_types, misreadings, type_columns
+from taskselect.data.images import UnreadableImage
 from taskselect.data.labels import UnclearType, read_target
 from taskselect.data.metrics import Labels, TaskType
-from taskselect.errors import InputError, unknown_name
+from taskselect.data.sources import read_data_file
+from taskselect.data.spec import DatasetSpec
+from taskselect.errors import InputError, list_names, unknown_name
 from taskselect.tables import read_table
 
 _USUAL_TARGETS = ("target", "label", "class", "y")
@@ -19,7 +22,16 @@ _USUAL_TARGETS = ("target", "label", "class", "y")
 def describe_table(
     features: pd.DataFrame, labels: Labels | None = None, type: TaskType | None = None
 ) -> dict[str, float]:
-    """Describe a frame from `type_columns`. Without labels the target is not described."""
+    """Compute the descriptors that every task has.
+
+    Args:
+        features: A frame from `type_columns`.
+        labels: Its labels. Without them, the target is not described.
+        type: What they are. By default classes.
+
+    Returns:
+        The descriptors by name. Regression has `n_classes` 0, as in OpenML's metadata.
+    """
     n_rows, n_features = features.shape
     counts = Counter(column_types(features))
     descriptors = {
@@ -40,29 +52,68 @@ def describe_table(
     return descriptors
 
 
-def describe_file(path: Path, target: str | None, note: Callable[[str], None]) -> dict[str, float]:
-    table = read_table(path, text=[target] if target else [])
+def describe_file(
+    path: Path, target: str | None, note: Callable[[str], None], *, type: str | None = None
+) -> dict[str, float]:
+    """Describe a data file as a study would describe its task.
+
+    Args:
+        path: A CSV, TSV or Parquet file.
+        target: Its column to predict. By default the one with a target's name, or else the last.
+        note: Is told what was guessed, and what could not be described.
+        type: The task's type. By default it follows from the target; where it does not, the
+            descriptors of the target are left out.
+
+    Returns:
+        The descriptors by name.
+
+    Example:
+        >>> describe_file(Path("churn.csv"), "churned", print)["n_classes"]
+        2
+    """
+    if target is None:
+        target = _guessed_target(path, list(read_table(path)))
+        note(f"{path}: {target!r} is taken as its target; target= names another")
+    spec = DatasetSpec(target, type=type, path=str(path))
+    spec.check()
+    table = read_data_file(path, spec).reset_index(drop=True)
     if table.empty or len(table.columns) < 2:
         raise InputError(f"{path} is no data set: it needs rows, a target and a feature; move it")
-    if target is None:
-        usual = [name for name in table if name.lower() in _USUAL_TARGETS]
-        target = (usual or table.columns)[-1]
-        note(f"{path}: {target!r} is taken as its target; target= names another")
+    if target not in table:
+        raise InputError(f"{path}: {unknown_name('target column', target, table.columns)}")
     try:
-        if target not in table:
-            raise unknown_name("target column", target, table.columns)
-        try:
-            found = read_target(table[target])
-            table, labels, kind = table.take(found.rows), found.labels, found.type
-        except UnclearType as error:
-            labels = kind = None
-            note(f"{path}: {error}")
-        features = type_columns(
-            table.drop(columns=target).reset_index(drop=True), folder=path.parent
-        )
+        found = read_target(table[target], type)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    for _, column in features.items():
-        if complaint := misreading(column):
-            note(f"{path}: {complaint}, or it counts as not numeric")
-    return describe_table(features, labels, kind)
+        if type is not None:
+            raise InputError(f"{path}: {error}") from error
+        hint = " (types=[TASK=TYPE])" if isinstance(error, UnclearType) else ""
+        note(f"{path}: {error}{hint}. Until then, its n_classes and is_regression are empty")
+        return describe_table(_features(path, table.drop(columns=target), note))
+    features = _features(path, table.drop(columns=target).take(found.rows), note)
+    return describe_table(features, found.labels, found.type)
+
+
+def _guessed_target(path: Path, columns: list[str]) -> str:
+    usual = [name for name in columns if name.lower() in _USUAL_TARGETS]
+    if "x" in map(str.lower, columns) and len(columns) > 2:  # then y may be a coordinate
+        usual = [name for name in usual if name.lower() != "y"] or [*usual, columns[-1]]
+    candidates = list(dict.fromkeys(usual or columns[-1:]))
+    if len(candidates) != 1:
+        raise InputError(f"the target of {path} may be {list_names(candidates)}; give target=")
+    return candidates[0]
+
+
+def _features(path: Path, table: pd.DataFrame, note: Callable[[str], None]) -> pd.DataFrame:
+    names: list[str] = []  # of files that are not there
+    while True:
+        try:
+            features = type_columns(table, categorical=names, folder=path.parent)
+            break
+        except UnreadableImage as error:
+            note(f"{path}: {error.fault}; it counts as categorical")
+            names.append(error.column)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+    for complaint in misreadings(table, features):
+        note(f"{path}: {complaint}, or it counts as not numeric")
+    return features

@@ -1,32 +1,48 @@
 """The fetch stage: make sure that each data set's task is in the cache, and say where."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
+from taskselect.data import sources
 from taskselect.data.build import REVISION, build_rows
-from taskselect.data.sources.local import bundled_table, mirror_copy, own_file
-from taskselect.data.sources.remote import Downloader
-from taskselect.data.sources.source import Source, Unavailable, key_of
+from taskselect.data.sources import OpenML, Source, Unavailable, key_of
 from taskselect.data.spec import DatasetSpec
 from taskselect.data.task import DamagedTaskFile, Header, Task, read_header, write_task
-from taskselect.errors import InputError, require_at_least
-from taskselect.files import make_writable_folder
+from taskselect.errors import InputError, require_at_least, unknown_name
+from taskselect.files import make_writable_folder, read_json, write_json
 
 OPENML_SERVER = "https://www.openml.org/api/v1/xml"
 
 
 @dataclass(frozen=True)
 class FetchOptions:
+    """How tasks are built, and where they are kept.
+
+    Args:
+        cache: The folder for tasks, downloads and OpenML's answers.
+        mirror: A folder of `<name>.parquet`, read in place of any download.
+        subsample: Whether a large data set keeps only some of its rows.
+        split_seed: Of the sample and the split.
+        download_seconds: The deadline for one data set.
+        offline: Whether what would need a server is unavailable.
+        openml_server: The address of OpenML's XML API.
+
+    Example:
+        >>> FetchOptions(Path("cache"), subsample=True).split_seed
+        0
+    """
+
     cache: Path
-    mirror: Path | None = None  # a folder of <name>.parquet, read in place of any download
+    mirror: Path | None = None
     subsample: bool = False
     split_seed: int = 0
-    download_seconds: float = 1800.0  # for one data set
-    offline: bool = False  # what would need a download is unavailable
+    download_seconds: float = 1800.0
+    offline: bool = False
     openml_server: str = OPENML_SERVER
 
     def __post_init__(self) -> None:
@@ -41,32 +57,71 @@ class FetchOptions:
 
 @dataclass(frozen=True)
 class Fetched:
+    """What `fetch_tasks` could and could not get.
+
+    Attributes:
+        tasks: In the order in which they were declared.
+        unavailable: For each data set that has no task, the reason.
+
+    Example:
+        >>> list(Fetched([], {"adult": "the mirror has no adult.parquet"}).unavailable)
+        ['adult']
+    """
+
     tasks: list[Task]
-    unavailable: dict[str, str]  # data set: why it has no task
+    unavailable: dict[str, str]
 
 
-def fetch_tasks(specs: Mapping[str, DatasetSpec], options: FetchOptions) -> Fetched:
-    """Build the tasks that the cache lacks. They come back in the order of `specs`."""
-    downloader = Downloader(
-        options.cache / "downloads",
-        options.download_seconds,
-        options.offline,
-        options.openml_server,
-    )
+def fetch_tasks(
+    specs: Mapping[str, DatasetSpec | None],
+    options: FetchOptions,
+    only: Sequence[str] | None = None,
+) -> Fetched:
+    """Build the tasks that the cache lacks.
+
+    A fault in a spec or in a user's own file raises `InputError`, before any download. A fault
+    in a download or a mirror's copy makes that data set unavailable, and the others go on.
+
+    Args:
+        specs: The data sets by name. A suite gives a task for each of its data sets, under
+            OpenML's name. None leaves out the task of that name.
+        options: How to build them.
+        only: The names to keep, of data sets, of suites or of their tasks; by default all.
+
+    Returns:
+        The tasks, and the reasons for those that are missing.
+
+    Example:
+        >>> spec = DatasetSpec(path="churn.csv", target="churned")
+        >>> [task] = fetch_tasks({"churn": spec}, FetchOptions(Path("cache"))).tasks
+        >>> task.objective.metric.name, task.descriptors["n_rows"]
+        ('auc', 300)
+    """
     for name, spec in specs.items():
-        with _naming(name):
-            spec.check()
-    # Own files go first, so that a slip in one shows before any long download.
-    names = sorted(specs, key=lambda name: specs[name].path is None)
-    tasks, unavailable = {}, {}
-    for name in tqdm(names, desc="fetch", unit="task", leave=False, delay=1, disable=None):
-        try:
+        if spec is not None and (only is None or name in only or spec.openml_suite):
             with _naming(name):
-                source = _source(name, specs[name], options.mirror, downloader)
-                tasks[name] = _task(name, specs[name], source, options)
-        except Unavailable as error:
-            unavailable[name] = str(error)
-    return Fetched([tasks[name] for name in specs if name in tasks], unavailable)
+                spec.check()
+    hosts, seconds, offline = sources.Hosts(), options.download_seconds, options.offline
+    with closing(OpenML(options.openml_server, options.cache, hosts, seconds, offline)) as openml:
+        downloader = sources.Downloader(
+            options.cache / "downloads", hosts, openml, seconds, offline
+        )
+        unavailable: dict[str, str] = {}
+        chosen = _chosen(specs, only, openml, unavailable)
+        # Own files go first, so that a slip in one shows before any long download.
+        names = sorted(chosen, key=lambda name: not chosen[name].is_local)
+        tasks = {}
+        for name in _progress(names, "fetch"):
+            try:
+                with _naming(name):
+                    tasks[name] = _task(name, chosen[name], downloader, options)
+            except Unavailable as error:
+                unavailable[name] = str(error)
+    return Fetched([tasks[name] for name in chosen if name in tasks], unavailable)
+
+
+def _progress(items: Sequence[Any], label: str) -> Iterable[Any]:
+    return tqdm(items, desc=label, unit="task", leave=False, delay=1, disable=None)
 
 
 @contextmanager
@@ -77,49 +132,134 @@ def _naming(task: str) -> Iterator[None]:
         raise InputError(f"task {task!r}: {error}") from error
 
 
-def _source(name: str, spec: DatasetSpec, mirror: Path | None, downloader: Downloader) -> Source:
-    if spec.path is not None:
-        return own_file(Path(spec.path), spec)
-    if spec.bundled is not None:
-        return bundled_table(spec.bundled)
-    if mirror is not None:
-        return mirror_copy(mirror, name, spec)
-    return downloader.source(spec)
+def _chosen(
+    specs: Mapping[str, DatasetSpec | None],
+    only: Sequence[str] | None,
+    openml: OpenML,
+    unavailable: dict[str, str],
+) -> dict[str, DatasetSpec]:
+    """The specs that `only` names, with each suite replaced by its tasks."""
+    given = {name: spec for name, spec in specs.items() if spec is not None}
+    wanted = list(given if only is None else only)
+    known = {name: spec for name, spec in given.items() if spec.openml_suite is None}
+    lost: dict[str, str] = {}
+    for suite, spec in given.items():
+        if suite in known or (suite not in wanted and set(wanted) <= given.keys()):
+            continue
+        failures: dict[str, str] = {}
+        members = _members(suite, spec, {**specs, **known}, openml, failures)
+        known, lost = known | members, lost | failures
+        if suite in wanted:
+            place = wanted.index(suite)
+            wanted[place : place + 1] = members
+            unavailable |= failures
+    for name in wanted:
+        if name not in known:
+            if not lost:
+                raise unknown_name("task", name, known)
+            unavailable[name] = next(iter(lost.values()))  # it may be one that was not named
+    return {name: known[name] for name in wanted if name in known}
 
 
-def _task(name: str, spec: DatasetSpec, source: Source, options: FetchOptions) -> Task:
-    recipe = replace(spec, path=None, group="", credit=None, licence=None, openml_task_id=None)
-    key = key_of(REVISION, source.version, recipe, options.subsample, options.split_seed)
-    file = options.cache / "tasks" / f"{key}.task"
+def _members(
+    suite: str,
+    spec: DatasetSpec,
+    others: Mapping[str, DatasetSpec | None],
+    openml: OpenML,
+    failures: dict[str, str],
+) -> dict[str, DatasetSpec]:
+    """A suite's tasks, but for those that the study declares itself or leaves out."""
     try:
-        header = read_header(file)
-    except DamagedTaskFile:
-        header = _build(file, spec, source, options)
+        task_ids = openml.suite(str(spec.openml_suite))
+    except Unavailable as error:
+        failures[suite] = str(error)
+        return {}
+    declared = {other.openml_task or other.openml_task_id for other in others.values() if other}
+    members: dict[str, DatasetSpec] = {}
+    for task_id in _progress([i for i in dict.fromkeys(task_ids) if i not in declared], suite):
+        try:
+            name, member = openml.complete(replace(spec, openml_suite=None, openml_task=task_id))
+        except Unavailable as error:
+            name = f"{suite}-{task_id}"
+            if name not in others:
+                failures[name] = str(error)
+            continue
+        if name in members or others.get(name) is not None:
+            name = f"{name}-{task_id}"
+        if name not in others and f"{suite}-{task_id}" not in others:
+            members[name] = member
+    return members
+
+
+def _task(
+    name: str, spec: DatasetSpec, downloader: sources.Downloader, options: FetchOptions
+) -> Task:
+    if spec.target is None:
+        _, spec = downloader.openml.complete(spec)
+    if spec.path is not None:
+        source = sources.own_file(Path(spec.path), spec)
+    elif spec.bundled is not None:
+        source = sources.bundled_table(spec.bundled)
+    elif options.mirror is not None:
+        source = sources.mirror_copy(options.mirror, name, spec)
+    else:
+        source = downloader.source(spec)
+    file, header = _cached(spec, source, options)
 
     origin = source.origin
     if header.unlabelled_rows:
         origin += f", without its {header.unlabelled_rows:,} unlabelled rows"
     return Task(
         name=name,
-        group=spec.group,
+        group=spec.group or "other",
         fingerprint=header.fingerprint,
         file=file,
         descriptors=header.descriptors,
         origin=origin,
         source_rows=header.source_rows,
         outside_id=None if spec.openml_task_id is None else f"openml.org/t/{spec.openml_task_id}",
-        objective=header.objective,
         credit="; ".join(filter(None, [spec.credit, spec.licence])) or None,
+        objective=header.objective,
     )
 
 
-def _build(file: Path, spec: DatasetSpec, source: Source, options: FetchOptions) -> Header:
+def _cached(spec: DatasetSpec, source: Source, options: FetchOptions) -> tuple[Path, Header]:
+    recipe = replace(spec, path=None, group=None, credit=None, licence=None, openml_task_id=None)
+    key = key_of(REVISION, source.version, recipe, options.subsample, options.split_seed)
+    image_list = options.cache / "tasks" / f"{key}.json"
+    with suppress(DamagedTaskFile):
+        return _read(image_list, source)
     make_writable_folder(options.cache)
     with _taking_turns(options.cache / "fetch.lock"):
         with suppress(DamagedTaskFile):
-            return read_header(file)
-        rows = build_rows(source.load(), spec, subsample=options.subsample, seed=options.split_seed)
-        return write_task(rows, file)
+            return _read(image_list, source)
+        try:
+            rows = build_rows(source, spec, subsample=options.subsample, seed=options.split_seed)
+        except InputError as error:
+            if spec.is_local:
+                raise
+            raise Unavailable(str(error)) from error
+        except MemoryError as error:
+            raise Unavailable("it does not fit in memory") from error
+        if rows.image_files:
+            write_json(image_list, rows.image_files)
+        file = _task_file(image_list, source)
+        return file, write_task(rows, file)
+
+
+def _read(image_list: Path, source: Source) -> tuple[Path, Header]:
+    file = _task_file(image_list, source)
+    return file, read_header(file)
+
+
+def _task_file(image_list: Path, source: Source) -> Path:
+    """Where a table names image files, their sizes and times are part of the task file's name."""
+    if source.folder is not None:
+        with suppress(OSError, ValueError, TypeError):  # with no list, or an image gone
+            files = [(source.folder / name).stat() for name in read_json(image_list)]
+            stamps = [(file.st_ino, file.st_size, file.st_mtime_ns) for file in files]
+            return image_list.with_name(f"{key_of(image_list.stem, stamps)}.task")
+    return image_list.with_suffix(".task")
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Columns of images: paths of files, or the files' bytes."""
 
 import io
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -9,62 +10,124 @@ import pyarrow as pa
 from taskselect.errors import InputError
 
 IMAGE_DTYPE = pd.ArrowDtype(pa.large_binary())
+MAX_BYTES = 4 * 2**30  # of one column
+_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP", "TIFF", "PPM")
 _ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".pgm", ".ppm")
+_NO_PATH = ("", "?", "-", "na", "n/a", "nan", "null", "none")
+_PROBED_CELLS = 20
+
+
+class UnreadableImage(InputError):
+    """A cell of a column of images is none.
+
+    Args:
+        column: The column's name.
+        cause: Which cell, and why.
+    """
+
+    def __init__(self, column: str, cause: str) -> None:
+        self.column, self.fault = column, f"the column {column!r} holds images, but {cause}"
+        super().__init__(
+            f"{self.fault}; mend it, or list the column in drop_columns or categorical_columns"
+        )
 
 
 def holds_images(column: pd.Series) -> bool:
-    """Whether a column holds images.
+    """Tell a column of images by its first cells.
 
     Args:
         column: Cells as a file gave them.
 
     Returns:
-        True for the bytes of image files, bare or in Hugging Face's records, and their paths.
+        Whether most are image files, bare or in Hugging Face's records, or paths of such files.
+
+    Example:
+        >>> holds_images(pd.Series(["photos/1.JPG", None, "photos/2.png"]))
+        True
     """
-    cells = [_content(cell) for cell in column.dropna().head(20)]
-    return any(isinstance(cell, bytes) and _fault(cell) is None for cell in cells) or (
-        bool(cells) and all(isinstance(c, str) and c.lower().endswith(_ENDINGS) for c in cells)
-    )
+    if pd.api.types.is_numeric_dtype(column):
+        return False
+    first = map(_content, column.dropna().head(50 * _PROBED_CELLS))
+    cells = [cell for cell in first if cell is not None][:_PROBED_CELLS]
+    return 2 * sum(map(_looks_like_image, cells)) > len(cells)
 
 
 def as_images(column: pd.Series, folder: Path | None) -> pd.api.extensions.ExtensionArray:
-    """Read a column's images.
+    """Read a column's images, and check that each decodes.
 
     Args:
-        column: Bytes, Hugging Face's records, or paths.
-        folder: Where relative paths start. With None, no file is read.
+        column: Bytes, Hugging Face's records or paths, indexed by row from 0.
+        folder: Where relative paths start. With None, paths are refused.
 
     Returns:
         The bytes of each image's file.
     """
     images: list[bytes | None] = []
-    for row, cell in column.items():
-        cell = _content(cell)
-        if cell is None:
-            images.append(None)
-            continue
+    size = 0
+    for row, cell in zip(column.index, map(_content, column), strict=True):
         try:
-            image = cell if isinstance(cell, bytes) else (folder / cell).read_bytes()
-            fault = _fault(image)
-        except OSError as error:
-            fault = error.strerror
-        if fault:
-            raise InputError(f"the column {column.name!r} has no image in row {row}: {fault}")
-        images.append(image)
+            images.append(image := _image(cell, folder))
+        except (OSError, ValueError) as error:
+            which = repr(cell[-80:]) if isinstance(cell, str) else f"row {row + 1}"
+            reason = getattr(error, "strerror", None) or error
+            raise UnreadableImage(str(column.name), f"{which} cannot be read ({reason})") from error
+        if (size := size + len(image or b"")) > MAX_BYTES:
+            raise InputError(
+                f"the images of the column {column.name!r} are over 4 GiB, the limit; "
+                "shrink them, or give max_rows"
+            )
     return pd.array(images, dtype=IMAGE_DTYPE)
+
+
+def image_paths(column: pd.Series) -> list[str]:
+    """List the files that `as_images` reads.
+
+    Args:
+        column: As for `as_images`.
+
+    Returns:
+        The paths, as the cells give them.
+    """
+    return [cell for cell in map(_content, column) if isinstance(cell, str)]
 
 
 def _content(cell: object) -> object:
     if isinstance(cell, dict) and cell.keys() <= {"bytes", "path"}:
-        return cell.get("bytes") or cell.get("path")
-    return None if cell is pd.NA or isinstance(cell, float) else cell
+        cell = cell.get("bytes") or cell.get("path")
+    if isinstance(cell, str):
+        # A table that was made on Windows has its separator.
+        return None if cell.strip().lower() in _NO_PATH else cell.strip().replace("\\", "/")
+    is_missing = cell is pd.NA or isinstance(cell, float) or (isinstance(cell, bytes) and not cell)
+    return None if is_missing else cell
 
 
-def _fault(image: bytes) -> str | None:
+def _looks_like_image(cell: object) -> bool:
+    if isinstance(cell, str):
+        return cell.lower().endswith(_ENDINGS) and "://" not in cell
+    try:
+        return isinstance(cell, bytes) and _image(cell, None) is not None
+    except ValueError:
+        return False
+
+
+def _image(cell: object, folder: Path | None) -> bytes | None:
     from PIL import Image
 
+    if cell is None:
+        return None
+    if isinstance(cell, str):
+        if folder is None:
+            raise ValueError("a download or a mirror's copy has no files beside it")
+        if (folder / cell).stat().st_size > MAX_BYTES or not (folder / cell).is_file():
+            raise ValueError("it is no image file")
+        cell = (folder / cell).read_bytes()
+    if not isinstance(cell, bytes):
+        raise ValueError("it is neither a path nor a file's bytes")
     try:
-        Image.open(io.BytesIO(image)).load()
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
-        return "it is damaged, or is no image"
-    return None
+        with warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning):
+            Image.open(io.BytesIO(cell), formats=_FORMATS).load()
+    except (Image.DecompressionBombWarning, Image.DecompressionBombError) as error:
+        raise ValueError(f"it has over {Image.MAX_IMAGE_PIXELS:,} pixels") from error
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise ValueError("it is damaged, or is no image") from error
+    return cell

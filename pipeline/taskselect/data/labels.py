@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from taskselect.data.columns import MISSING_MARKS, as_levels
 from taskselect.data.metrics import Labels, TaskType
 from taskselect.errors import InputError, list_names
+from taskselect.tables.cells import as_numbers
 
 MAX_CLASSES = 1000
 _FEW_NUMBERS = 20  # this many whole numbers may as well be codes
@@ -29,7 +30,7 @@ class UnclearType(InputError):
 class Target:
     """A target column as labels.
 
-    Args:
+    Attributes:
         type: What the labels are.
         rows: The positions of the rows that have a label.
         labels: Theirs: 0 or 1, a class counted from 0, or a number.
@@ -38,6 +39,13 @@ class Target:
     type: TaskType
     rows: NDArray[np.intp]
     labels: Labels
+
+    @property
+    def n_classes(self) -> int:
+        """0 for regression."""
+        if self.type is TaskType.MULTICLASS:
+            return int(self.labels.max()) + 1
+        return 2 if self.type is TaskType.BINARY else 0
 
 
 def read_target(
@@ -62,6 +70,14 @@ def read_target(
         >>> target.type.value, target.rows.tolist(), target.labels.tolist()
         ('multiclass', [0, 1, 3], [0, 1, 2])
     """
+    is_nominal = isinstance(column.dtype, pd.CategoricalDtype)
+    is_open = type is None and not is_nominal
+    if (is_open or type == TaskType.REGRESSION) and positive_class is None and threshold is None:
+        # Many different fractions can only be amounts, and need no look at each spelling.
+        amounts = as_numbers(column)
+        if amounts is not None and amounts[amounts % 1 > 0].nunique() > MAX_CLASSES:
+            rows = np.flatnonzero(np.isfinite(amounts))
+            return Target(TaskType.REGRESSION, rows, amounts.to_numpy()[rows] + 0.0)
     cells = as_levels(column)
     names, where = cells.categories.tolist(), f"the target {column.name!r}"
     if not names:
@@ -76,7 +92,6 @@ def read_target(
     else:
         classes = {name: int(n) for name, n in zip(names, counts, strict=True)}
         classes = {name: classes[name] for name in _classes(names, where)}
-        is_nominal = isinstance(column.dtype, pd.CategoricalDtype)
         kind = TaskType(type) if type else _type_of(classes, is_nominal, where)
         by_name = _LABELLERS[kind](names, classes, where)
     # A missing cell has the code -1, which picks the last entry.
@@ -97,7 +112,7 @@ def _type_of(classes: dict[str, int], is_nominal: bool, where: str) -> TaskType:
                 "which may be classes (type: multiclass) or amounts (type: regression); give one"
             )
         return TaskType.REGRESSION
-    if words and len(classes) - len(words) > max(_FEW_NUMBERS, len(words)):
+    if words and not is_nominal and len(classes) - len(words) > max(_FEW_NUMBERS, len(words)):
         raise UnclearType(
             f"{where} holds numbers but also {words[0]!r}; mend that cell for type: regression, "
             "or give type: multiclass"
@@ -108,8 +123,8 @@ def _type_of(classes: dict[str, int], is_nominal: bool, where: str) -> TaskType:
             "write them like -1234.5 for type: regression, or give type: multiclass"
         )
     spellings: dict[str, str] = {}
-    for name in classes:
-        other = spellings.setdefault(_key(name), name)
+    for name in () if is_nominal else classes:
+        other = spellings.setdefault(_key(name).casefold(), name)
         if _multiclass_key(other) != _multiclass_key(name):
             raise UnclearType(
                 f"{where} has both {other!r} and {name!r}; spell them alike if they are one "
@@ -184,9 +199,13 @@ def _against_rest(names: list[str], positive_class: Any, where: str) -> NDArray[
 
 def _matches(value: object, names: list[str], where: str) -> list[str]:
     """The class of that text; failing that, the one class of that number, as 1.50 is for 1.5."""
+    if _only_case_differs(names):
+        return [name for name in names if name == value]
     key = _binary_key(str(value))
     same_text = [name for name in names if _binary_key(name) == key]
-    if not _is_number(key) or (same_text and isinstance(value, str | bool)):
+    if not _is_number(key):
+        return same_text or [name for name in names if name.casefold() == key.casefold()]
+    if same_text and isinstance(value, str | bool):
         return same_text
     same_number = [name for name in names if _is_number(name) and float(name) == float(key)]
     if len({_key(name) for name in same_number}) > 1:
@@ -210,9 +229,14 @@ def _classes(names: list[str], where: str, positive: Sequence[str] = ()) -> list
     classes = [name for name in names if name.lower() not in MISSING_MARKS - kept]
     # A mark beside one class is the other class.
     for candidates in (classes, names):
-        if len({_binary_key(name) for name in candidates}) >= 2:
+        if len({_binary_key(name) for name in candidates}) >= 2 or _only_case_differs(candidates):
             return candidates
     raise InputError(f"{where} has one class, {list_names(names)}; a task needs rows of two")
+
+
+def _only_case_differs(names: list[str]) -> bool:
+    """As in the genotypes AA, Aa and aa, where case must be what tells the classes apart."""
+    return len(set(map(_key, names))) == 1 and len(set(map(_multiclass_key, names))) > 2
 
 
 def _numbers(names: list[str], where: str, fault: str, remedy: str) -> NDArray[np.float64]:
@@ -228,8 +252,10 @@ def _is_number(name: str) -> bool:
 
 
 def _key(name: str) -> str:
-    """One key whatever the letter case or padding, and for 1 and 1.0. But 1.1 is not 1.10."""
-    text = unicodedata.normalize("NFC", name).strip().casefold()
+    """One key for Cat and CAT, and for 1 and 1.0. But 1.1 is not 1.10, and hid is not hId."""
+    text = unicodedata.normalize("NFC", name).strip()
+    if text.islower() or not text[:1].islower():
+        text = text.casefold()
     return re.sub(r"^\+?(-?\d+)(\.0*)?$", r"\1", text)
 
 

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from taskselect.data.labels import Target
 from taskselect.data.metrics import Labels, TaskType
+from taskselect.errors import InputError
 
 SUBSAMPLE_ABOVE = 5_000
 MIN_CLASS_ROWS = 10  # of a binary task: a tenth of each class goes to validation, a tenth to test
@@ -16,17 +18,54 @@ Rows = NDArray[np.intp]
 
 
 def subsampled_size(n_rows: int) -> int:
-    """The geometric mean of a large count and 5,000, which keeps the order of sizes."""
+    """How many rows `subsample` keeps.
+
+    Args:
+        n_rows: How many there are.
+
+    Returns:
+        The geometric mean of a large count and 5,000, which keeps the order of sizes.
+    """
     return min(n_rows, round(math.sqrt(n_rows * SUBSAMPLE_ABOVE)))
 
 
-def shuffled_sample(
-    labels: Labels, size: int, bits: np.random.PCG64, type: TaskType = TaskType.BINARY
-) -> Rows:
-    """Draw `size` rows in random order, with the classes in proportion and none left out.
+def sample_and_split(target: Target, size: int, bits: np.random.PCG64) -> tuple[Rows, Rows, Rows]:
+    """Draw a stratified sample, and split it 80/10/10.
 
-    NumPy promises the raw stream of a bit generator across versions, but not its shuffles.
+    Args:
+        target: The labels.
+        size: How many rows to keep.
+        bits: The source of randomness. NumPy promises its raw stream across versions, which it
+            does not for its shuffles.
+
+    Returns:
+        Positions in `target.labels` of the train, validation and test rows, in random order.
+        Too few rows raise `InputError`.
     """
+    _check_size(target.labels, target, "add rows, or choose another target or positive class")
+    kept = _shuffled_sample(target.labels, target.type, size, bits)
+    remedy = "that is after sampling, so turn subsample off or raise max_rows"
+    _check_size(target.labels[kept], target, remedy)
+    part = _parts(target.labels[kept], target.type)
+    return kept[part == 0], kept[part == 1], kept[part == 2]
+
+
+def _check_size(labels: Labels, target: Target, remedy: str) -> None:
+    n_rows = len(labels)
+    if target.type is TaskType.BINARY:
+        negative, positive = np.bincount(labels, minlength=2)
+        if min(negative, positive) < MIN_CLASS_ROWS:
+            raise InputError(
+                f"it has {positive} positive and {negative} negative rows, and an AUC on an "
+                f"80/10/10 split needs {MIN_CLASS_ROWS} of each class; {remedy}"
+            )
+    elif n_rows < MIN_ROWS:
+        raise InputError(f"it has {n_rows} rows, and a split needs {MIN_ROWS}; {remedy}")
+    elif n_rows - target.n_classes < MIN_ROWS / 2:
+        raise InputError(f"{n_rows} rows are too few for {target.n_classes} classes; {remedy}")
+
+
+def _shuffled_sample(labels: Labels, type: TaskType, size: int, bits: np.random.PCG64) -> Rows:
     order = np.argsort(bits.random_raw(len(labels)), kind="stable")
     if type is TaskType.REGRESSION:
         return order[:size]
@@ -43,8 +82,8 @@ def shuffled_sample(
     return order[keep]
 
 
-def split_rows(labels: Labels, type: TaskType = TaskType.BINARY) -> tuple[Rows, Rows, Rows]:
-    """Split shuffled rows 80/10/10, stratified by label: train, validation and test."""
+def _parts(labels: Labels, type: TaskType) -> NDArray[np.int8]:
+    """For shuffled rows: 0 is train, 1 is validation and 2 is test."""
     part = np.zeros(len(labels), dtype=np.int8)
     if type is TaskType.BINARY:
         for label in (0, 1):
@@ -67,4 +106,4 @@ def split_rows(labels: Labels, type: TaskType = TaskType.BINARY) -> tuple[Rows, 
         tens = np.sort(rows.reshape(-1, 10), axis=1)
         part[tens[:, 2]] = 1
         part[tens[:, 7]] = 2
-    return np.flatnonzero(part == 0), np.flatnonzero(part == 1), np.flatnonzero(part == 2)
+    return part

@@ -4,102 +4,176 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from taskselect.data.metrics import Metric, TaskType
+from taskselect.data.metrics import Metric, Objective, TaskType
 from taskselect.errors import InputError, list_names, unknown_name
 
-_SOURCES = ("path", "openml_id", "download", "bundled")
-_FORMATS = ("csv", "parquet", "lines", "xls")
+_SOURCES = ("path", "openml_id", "openml_task", "openml_suite", "download", "bundled")
+_FORMATS = ("csv", "parquet", "arff", "lines", "xls")
 
 
 @dataclass
 class RemoteFile:
+    """One file of a download.
+
+    Args:
+        url: Its address.
+        sha256: Its checksum, if known.
+        members: The tables in a zip or tar archive, with `inner.tar.gz!a.csv` for a nested one.
+        constants: Columns to add, whose value all its rows share.
+    """
+
     url: str
     sha256: str | None = None
-    # The tables in a zip or tar archive. "inner.tar.gz!table.csv" is one in a nested archive.
     members: list[str] = field(default_factory=list)
-    constants: dict[str, str] = field(default_factory=dict)  # columns that its rows all share
+    constants: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
 class Download:
-    """Files on the web whose rows, joined in order, are the data set."""
+    """Files on the web whose rows, joined in order, are the data set.
+
+    Args:
+        files: The files.
+        format: `csv`, `parquet`, `arff`, `lines` or `xls`.
+        columns: The names, for files with no header.
+        separator: Between the cells of a CSV file.
+        quoted: Whether quotes enclose its cells.
+        skip_rows: How many rows stand above the header.
+        missing_values: What marks a missing cell, beside the empty one.
+        rename: New names for columns.
+        drop_columns: The columns that a mirror's copy does not have.
+        rows: The expected count, which tells a cut file from a whole one with no checksum.
+    """
 
     files: list[RemoteFile]
     format: str = "csv"
-    columns: list[str] = field(default_factory=list)  # for files with no header
+    columns: list[str] = field(default_factory=list)
     separator: str = ","
     quoted: bool = True
     skip_rows: int = 0
-    missing_values: list[str] = field(default_factory=list)  # beside the empty cell
+    missing_values: list[str] = field(default_factory=list)
     rename: dict[str, str] = field(default_factory=dict)
-    drop_columns: list[str] = field(default_factory=list)  # those that a mirror does not have
-    rows: int | None = None  # tells a cut file from a whole one where no checksum is known
+    drop_columns: list[str] = field(default_factory=list)
+    rows: int | None = None
 
 
 @dataclass
 class DatasetSpec:
-    """One source (`path`, `openml_id`, `download` or `bundled`), a target and its positive rows."""
+    """One source of rows, and what to predict from them.
 
-    target: str
-    positive_class: Any = None  # a value or a list of them, of whatever type YAML made it
-    threshold: float | None = None  # in its place: rows at or above this are positive
-    group: str = "other"
-    type: str | None = None  # binary, multiclass or regression; by default the target tells
-    metric: str | None = None  # by default AUC, log loss or RMSE
+    Args:
+        target: The column to predict. OpenML's sources know it themselves.
+        positive_class: A class or a list of them, to tell from all others in a binary task.
+        threshold: In its place: rows at or above this number are positive.
+        group: By default `openml` for OpenML's tasks and suites, and else `other`.
+        type: `binary`, `multiclass` or `regression`. By default it follows from the target.
+        metric: One of scikit-learn's. By default AUC, log loss or RMSE.
+        path: The source is this CSV, TSV or Parquet file.
+        openml_id: The source is this OpenML data set.
+        openml_task: The source is this OpenML task's data set, with its target and type.
+        openml_suite: Each task of the OpenML suite of this id or alias gets the other keys.
+        download: The source is files on the web.
+        bundled: The source is a table made from the data that scikit-learn ships.
+        feature_columns: The only columns to use. By default all.
+        drop_columns: Columns not to use, which the table must have.
+        ignore_columns: Columns not to use, which a mirror's copy may lack.
+        categorical_columns: Columns to take as categories, whatever their cells.
+        text_columns: The same for text.
+        image_columns: The same for images.
+        max_rows: The size of a stratified sample.
+        openml_target: OpenML's name for the target, where a mirror's copy has another.
+        openml_task_id: Names the task in other tools, such as the AutoML Benchmark.
+        credit: Who made the data.
+        licence: Its terms.
+
+    Example:
+        >>> DatasetSpec(path="iris.csv", target="species").check()
+    """
+
+    target: str | None = None
+    positive_class: Any = None
+    threshold: float | None = None
+    group: str | None = None
+    type: str | None = None
+    metric: str | None = None
 
     path: str | None = None
     openml_id: int | None = None
+    openml_task: int | None = None
+    openml_suite: str | None = None
     download: Download | None = None
-    bundled: str | None = None  # a table made from the data that scikit-learn ships
+    bundled: str | None = None
 
-    feature_columns: list[str] = field(default_factory=list)  # all others, if empty
+    feature_columns: list[str] = field(default_factory=list)
     drop_columns: list[str] = field(default_factory=list)
+    ignore_columns: list[str] = field(default_factory=list)
     categorical_columns: list[str] = field(default_factory=list)
     text_columns: list[str] = field(default_factory=list)
+    image_columns: list[str] = field(default_factory=list)
     max_rows: int | None = None
 
-    openml_task_id: int | None = None  # names the task in other tools, such as the AutoML benchmark
+    openml_target: str | None = None
+    openml_task_id: int | None = None
     credit: str | None = None
     licence: str | None = None
 
     @property
+    def is_local(self) -> bool:
+        """Whether the source is on this machine, and needs no download or mirror."""
+        return self.path is not None or self.bundled is not None
+
+    @property
+    def has_positives(self) -> bool:
+        """Whether it says which rows are positive, and so makes the task binary."""
+        return self.positive_class not in (None, []) or self.threshold is not None
+
+    @property
     def named_columns(self) -> list[str]:
         """Every column that the table must have."""
-        lists = (
-            self.feature_columns,
-            self.drop_columns,
-            self.categorical_columns,
-            self.text_columns,
-        )
-        return list(dict.fromkeys([self.target, *(name for names in lists for name in names)]))
+        typed = [*self.categorical_columns, *self.text_columns, *self.image_columns]
+        names = [self.target, *self.feature_columns, *self.drop_columns, *typed]
+        return [name for name in dict.fromkeys(names) if name is not None]
 
     @property
     def verbatim_columns(self) -> list[str]:
         """Columns to read as they are written: a class may be called NA, and a category 007."""
-        classes = (
-            [self.target] if self.threshold is None and self.type != TaskType.REGRESSION else []
-        )
+        has_classes = self.threshold is None and self.type != TaskType.REGRESSION
+        classes = [self.target] if has_classes and self.target is not None else []
         return [*classes, *self.categorical_columns, *self.text_columns]
 
     def check(self) -> None:
-        """Refuse what is wrong whatever the rows are."""
-        if sum(getattr(self, source) is not None for source in _SOURCES) != 1:
-            raise InputError(f"give exactly one source: {list_names(_SOURCES)}")
+        """Raise `InputError` for what is wrong whatever the rows are."""
+        self._check_source()
         if self.positive_class is not None and self.threshold is not None:
             raise InputError("it has both positive_class and threshold; give one")
         if self.type is not None and self.type not in list(TaskType):
             raise unknown_name("type", self.type, map(str, TaskType))
-        has_positives = self.positive_class is not None or self.threshold is not None
-        if has_positives and self.type not in (None, TaskType.BINARY):
+        if self.has_positives and self.type not in (None, TaskType.BINARY):
             raise InputError(f"a {self.type} task has no positive_class or threshold; remove it")
-        if self.metric is not None:
+        if kind := TaskType.BINARY if self.has_positives else self.type:
+            Objective.of(kind, metric=self.metric)
+        elif self.metric is not None:
             Metric.named(self.metric)
-        if both := sorted({*self.categorical_columns} & {*self.text_columns}):
-            raise InputError(f"{list_names(both)} is both categorical and text; keep one")
+        typed = [*{*self.categorical_columns}, *{*self.text_columns}, *{*self.image_columns}]
+        if both := sorted({name for name in typed if typed.count(name) > 1}):
+            raise InputError(f"{list_names(both)} is listed under two types; keep one")
         if self.target in self.feature_columns:
             raise InputError(f"the target {self.target!r} is in feature_columns; take it out")
         if self.max_rows is not None and self.max_rows < 1:
             raise InputError(f"max_rows is {self.max_rows}; give a positive number")
+
+    def _check_source(self) -> None:
+        given = [source for source in _SOURCES if getattr(self, source) is not None]
+        if len(given) != 1:
+            raise InputError(f"give exactly one source: {list_names(_SOURCES)}")
+        if self.target is None and not given[0].startswith("openml"):
+            raise InputError("it has no target; give the column to predict")
+        if self.target is not None and given[0] in ("openml_task", "openml_suite"):
+            raise InputError(f"{given[0]} sets the target; remove it, or give openml_id with it")
+        if self.ignore_columns and self.is_local:
+            raise InputError("ignore_columns is for downloads; give drop_columns, which is checked")
+        if self.openml_suite is not None and not re.fullmatch(r"\w[\w.-]*", str(self.openml_suite)):
+            raise InputError(f"openml_suite is {self.openml_suite!r}; give a suite's id or alias")
         if self.download is not None:
             if self.download.format not in _FORMATS:
                 raise unknown_name("download format", self.download.format, _FORMATS)

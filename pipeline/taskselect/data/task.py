@@ -26,10 +26,16 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, KeyError, ValueErr
 
 @dataclass(frozen=True)
 class Part:
-    """Rows with their labels: 0 or 1, a class counted from 0, or a number.
+    """Rows with their labels.
 
-    A column's dtype is its type: float is numeric, `category` is categorical, `str` is text, and
-    Arrow's binary is an image's file. Any cell may be missing.
+    Attributes:
+        features: A column's dtype is its type: float is numeric, `category` is categorical, `str`
+            is text, and Arrow's binary holds image files. Any cell may be missing.
+        labels: 0 or 1 for a binary task, a class counted from 0, or the number to predict.
+
+    Example:
+        >>> len(Part(pd.DataFrame({"age": [41.0, 23.0]}), np.array([1, 0])).labels)
+        2
     """
 
     features: pd.DataFrame
@@ -38,6 +44,20 @@ class Part:
 
 @dataclass(frozen=True)
 class Split:
+    """A task's rows. A categorical column has the same levels, and so codes, in each part.
+
+    Attributes:
+        train: 80% of the rows, with every class.
+        validation: 10%, for choosing a model. A rare class may be absent.
+        test: The other 10%.
+        objective: The task's type and metric.
+
+    Example:
+        >>> part = Part(pd.DataFrame({"age": [41.0, 23.0]}), np.array([1, 0]))
+        >>> Split(part, part, part).objective.quality(part.labels, [0.9, 0.2])
+        1.0
+    """
+
     train: Part
     validation: Part
     test: Part
@@ -46,14 +66,33 @@ class Split:
 
 @dataclass(frozen=True)
 class Task:
-    """A light handle on a built task. Its rows stay in one file until `read_split`."""
+    """A light handle on a built task. Its rows stay in one file until `read_split`.
+
+    Attributes:
+        name: Its name in the study and the log.
+        group: Its side in a shifted partition.
+        fingerprint: A hash of the rows, types, labels, split and metric; the same on any machine.
+        file: Where its rows are.
+        descriptors: The numbers that every task has.
+        origin: In words, with no local path: "OpenML data set 1590", "mirror copy of imdb".
+        source_rows: The count of rows before sampling.
+        outside_id: Its name in other tools.
+        credit: Who made the data, and its licence.
+        objective: Its type and metric.
+
+    Example:
+        >>> from taskselect.data import DatasetSpec, FetchOptions, fetch_tasks
+        >>> specs = {"churn": DatasetSpec(path="churn.csv", target="churned")}
+        >>> fetch_tasks(specs, FetchOptions(Path("cache"))).tasks[0].origin
+        'the file churn.csv'
+    """
 
     name: str
     group: str
-    fingerprint: str  # of the rows, types, labels, split and metric; the same on every machine
+    fingerprint: str
     file: Path
     descriptors: dict[str, float]
-    origin: str  # in words, with no local path: "OpenML data set 1590", "mirror copy of imdb"
+    origin: str
     source_rows: int
     outside_id: str | None = None
     credit: str | None = None
@@ -66,7 +105,19 @@ class DamagedTaskFile(Exception):
 
 @dataclass(frozen=True)
 class TaskRows:
-    """All of a task's rows: train, then validation, then test."""
+    """All of a task's rows, before they are written.
+
+    Attributes:
+        features: The train rows, then the validation rows, then the test rows.
+        labels: Theirs.
+        objective: The task's type and metric.
+        n_train: How many rows train.
+        n_validation: How many validate.
+        descriptors: Of all the rows.
+        source_rows: How many the source has.
+        unlabelled_rows: How many of those have no label.
+        image_files: The paths from which images were read.
+    """
 
     features: pd.DataFrame
     labels: Labels
@@ -76,10 +127,13 @@ class TaskRows:
     descriptors: dict[str, float]
     source_rows: int
     unlabelled_rows: int
+    image_files: list[str]
 
 
 @dataclass(frozen=True)
 class Header:
+    """What a task file says without its rows. The fields are those of `Task` and `TaskRows`."""
+
     format_version: int
     fingerprint: str
     objective: Objective
@@ -91,6 +145,15 @@ class Header:
 
 
 def write_task(rows: TaskRows, file: Path) -> Header:
+    """Write a task as a zip of a JSON header, an Arrow table and the labels.
+
+    Args:
+        rows: The task.
+        file: Where it goes, all at once.
+
+    Returns:
+        The header that was written.
+    """
     header = Header(
         FORMAT_VERSION,
         _fingerprint(rows),
@@ -118,12 +181,33 @@ def write_task(rows: TaskRows, file: Path) -> Header:
 
 
 def read_header(file: Path) -> Header:
-    """Check the whole file, and parse only its header."""
+    """Check a whole task file, and parse only its header.
+
+    Args:
+        file: The file. One that is missing or damaged raises `DamagedTaskFile`.
+
+    Returns:
+        The header.
+    """
     return _read_members(file)[0]
 
 
 def read_split(file: Path) -> Split:
-    """The three parts. A categorical column has the same levels, and so codes, in each."""
+    """Read a task's rows.
+
+    Args:
+        file: The task's `file`.
+
+    Returns:
+        Its three parts and its objective.
+
+    Example:
+        >>> from taskselect.data import DatasetSpec, FetchOptions, fetch_tasks
+        >>> specs = {"churn": DatasetSpec(path="churn.csv", target="churned")}
+        >>> [task] = fetch_tasks(specs, FetchOptions(Path("cache"))).tasks
+        >>> len(read_split(task.file).train.labels)
+        240
+    """
     header, arrow, label_bytes = _read_members(file)
     # No thread pool: a run has one thread, and may be a fork.
     stream = pa.ipc.open_stream(arrow, options=pa.ipc.IpcReadOptions(use_threads=False))

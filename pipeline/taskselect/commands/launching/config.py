@@ -29,6 +29,7 @@ from hydra.types import RunMode
 from omegaconf import MISSING, DictConfig, OmegaConf, open_dict
 
 from taskselect.commands.launching.registry import Command
+from taskselect.commands.launching.task_yaml import with_tasks_as_text
 from taskselect.commands.shared.catalog import as_input_errors, check_choices
 from taskselect.commands.shared.options import CommonOptions, Invocation, declared, option_root
 from taskselect.commands.shared.overrides import for_hydra, items_in, names_in, option_name, quoted
@@ -112,6 +113,8 @@ class _Folder(ConfigSource):
         header = self._get_header_dict(text)
         if config_path.startswith("study/"):
             header["package"] = header["package"] or "_global_"
+        is_task_file = config_path.startswith("tasks/") and header["package"] != "_global_"
+        text = with_tasks_as_text(text, is_task_file)
         return ConfigResult(
             self.provider, self.full_path(), OmegaConf.load(io.StringIO(text)), header
         )

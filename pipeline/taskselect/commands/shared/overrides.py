@@ -79,7 +79,7 @@ def _type_of(dotted: str, kind: Any) -> tuple[Any, bool]:
     for position, part in enumerate(parts):
         kind, parent = _without_none(kind), ".".join(parts[:position])
         if is_dataclass(kind):
-            kinds = get_type_hints(kind)
+            kinds = _field_types(kind)
             if parent and part not in kinds:
                 raise unknown_name("option", dotted, [f"{parent}.{name}" for name in kinds])
             kind = kinds.get(part, Any)
@@ -93,6 +93,12 @@ def _type_of(dotted: str, kind: Any) -> tuple[Any, bool]:
                 f"unknown option {dotted!r}; {parent} has no parts, so write {parent}="
             )
     return kind, open_ended or _without_none(kind) == dict[str, str]
+
+
+def _field_types(kind: Any) -> dict[str, Any]:
+    """OmegaConf has no type for a text or a list of texts, so `positive_class` is declared Any."""
+    kinds = get_type_hints(kind)
+    return kinds | {"positive_class": list[str] | None} if "positive_class" in kinds else kinds
 
 
 def _without_none(kind: Any) -> Any:
@@ -115,9 +121,14 @@ def _encode(value: str, kind: Any) -> str:
             inner = f"[{inner}]"
         items = _split(inner) if inner else []
         return f"[{','.join(_encode(item.strip(), item_kind) for item in items)}]"
-    if kind == dict[str, str] and _inside(value, "{"):
-        entries = (entry.partition(":") for entry in _split(_inside(value, "{")))
-        pairs = (f"{key.strip()}:{_encode(text.strip(), str)}" for key, _, text in entries)
+    is_record = is_dataclass(kind) and value.lstrip().startswith("{")
+    is_mapping = kind == dict[str, str] or (get_origin(kind) is dict and value.startswith("{"))
+    if (is_record or is_mapping) and _inside(value, "{"):
+        pairs = []
+        for entry in _split(_inside(value, "{")):
+            key, _, text = map(str.strip, entry.partition(":"))
+            of_key = _field_types(kind).get(key, Any) if is_record else get_args(kind)[1]
+            pairs.append(f"{key}:{_encode(text, of_key)}")
         return f"{{{','.join(pairs)}}}"
     return value
 

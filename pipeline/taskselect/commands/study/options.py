@@ -5,8 +5,7 @@ from typing import Any
 
 from taskselect.commands.shared.options import CommonOptions, ScoringOptions, option, same_option
 from taskselect.commands.study.batch_options import BatchOptions
-from taskselect.data.fetch import FetchOptions
-from taskselect.data.spec import DatasetSpec
+from taskselect.data import DatasetSpec, FetchOptions
 from taskselect.evaluation.partitions import STRENGTH
 from taskselect.method.builtin import builtin_names
 
@@ -73,10 +72,10 @@ class AnalysisOptions:
 class TaskOptions:
     """What decides a study's tasks."""
 
-    tasks: dict[str, DatasetSpec] = option(
+    tasks: dict[str, DatasetSpec | None] = option(
         {}, "the data sets; by default the study's", group="tasks"
     )
-    only: list[str] | None = option(None, "which of the study's tasks; by default all")
+    only: list[str] | None = option(None, "which of the study's tasks or suites; by default all")
     mirror: str | None = option(None, "a folder of NAME.parquet files, read in place of downloads")
     subsample: bool = option(False, "take a sample of a large data set's rows")
     split_seed: int = option(0, "of the samples and the splits of rows")

@@ -12,9 +12,8 @@ from taskselect.batch import Setup, WarmStart
 from taskselect.commands.shared.catalog import as_input_errors, build, definitions
 from taskselect.commands.study.folders import Folders, save_config
 from taskselect.commands.study.options import StudyOptions
-from taskselect.data.fetch import Fetched, FetchOptions, fetch_tasks
-from taskselect.data.spec import DatasetSpec
-from taskselect.errors import InputError, require_at_least, unknown_name
+from taskselect.data import DatasetSpec, Fetched, FetchOptions, fetch_tasks
+from taskselect.errors import InputError, require_at_least
 from taskselect.files import make_writable_folder
 
 _DEFAULT_SECONDS = 10.0
@@ -70,10 +69,12 @@ class Study:
             offline=offline,
             openml_server=options.openml_server,
         )
-        fetched = fetch_tasks(specs, fetch_options)
+        fetched = fetch_tasks(specs, fetch_options, options.only)
+        if not fetched.tasks and not fetched.unavailable:
+            raise InputError("the study has no tasks; list some under 'tasks:' or give tasks=NAME")
         if not fetched.tasks:
             name, reason = next(iter(fetched.unavailable.items()))
-            remedy = "check mirror="
+            remedy = "check mirror=" if mirror else "mend that and try again, or give mirror="
             if offline and mirror is None:
                 remedy = "give the study's mirror= and only= again, or first `fetch` it"
             raise InputError(f"no data set could be had ({name}: {reason}); {remedy}")
@@ -82,18 +83,16 @@ class Study:
     def save_config(self) -> None:
         """Record the resolved options, and the setups' definitions, beside the results."""
         setups = {setup.name: setup.definition for setup in self.setups}
-        tasks = {name: _given_fields(spec) for name, spec in self._specs().items()}
+        only = self.options.only
+        tasks = {
+            name: spec and _given_fields(spec)
+            for name, spec in self._specs().items()
+            if only is None or name in only or spec is None or spec.openml_suite
+        }
         save_config(self.options, self.folders.results, tasks=tasks, setups=setups)
 
-    def _specs(self) -> dict[str, DatasetSpec]:
-        tasks, only = self.options.tasks, self.options.only
-        for name in only or ():
-            if name not in tasks:
-                raise unknown_name("task", name, tasks)
-        specs = {name: self._located(tasks[name]) for name in (tasks if only is None else only)}
-        if not specs:
-            raise InputError("the study has no tasks; list some under 'tasks:' or give tasks=NAME")
-        return specs
+    def _specs(self) -> dict[str, DatasetSpec | None]:
+        return {name: spec and self._located(spec) for name, spec in self.options.tasks.items()}
 
     def _located(self, spec: DatasetSpec) -> DatasetSpec:
         """A relative path starts at the config folder if the file is there, else at this one."""

@@ -1,4 +1,4 @@
-"""Tables on this machine: a user's own file, or a mirror's copy."""
+"""Tables on this machine: a user's own file, a mirror's copy, or scikit-learn's data."""
 
 import hashlib
 from collections.abc import Callable
@@ -12,6 +12,8 @@ from taskselect.data.sources.source import Source, Unavailable
 from taskselect.data.spec import DatasetSpec
 from taskselect.errors import InputError, unknown_name
 from taskselect.tables import read_table
+from taskselect.tables.cells import as_numbers, filled_cells, looks_like_number
+from taskselect.tables.reading import is_parquet
 
 _PIXEL_STRIDE = 7
 _TILE = 80
@@ -20,29 +22,89 @@ _DISTANCES = {"near": 3, "far": 24}
 
 
 def own_file(path: Path, spec: DatasetSpec) -> Source:
-    return _file_source(path, spec, f"the file {path.name}")
+    """A user's own table.
 
+    Args:
+        path: A CSV, TSV or Parquet file.
+        spec: Names the columns that it must have.
 
-def mirror_copy(mirror: Path, name: str, spec: DatasetSpec) -> Source:
-    path = mirror / f"{name}.parquet"
-    if not path.exists():
-        raise Unavailable(f"the mirror has no {path.name}")
-    return _file_source(path, spec, f"mirror copy of {name}")
-
-
-def _file_source(path: Path, spec: DatasetSpec, origin: str) -> Source:
+    Returns:
+        The source, whose version is the file's checksum.
+    """
     try:
-        with path.open("rb") as file:
-            checksum = hashlib.file_digest(file, "sha256").hexdigest()
+        checksum = _checksum(path)
     except OSError as error:
         raise InputError(
             f"cannot read {path} ({error.strerror}); give the path of a CSV or Parquet file"
         ) from error
-    load = partial(read_table, path, expected=spec.named_columns, text=spec.verbatim_columns)
-    return Source(origin, checksum, load)
+    load = partial(read_data_file, path, spec)
+    return Source(f"the file {path.name}", checksum, load, folder=path.parent)
+
+
+def mirror_copy(mirror: Path, name: str, spec: DatasetSpec) -> Source:
+    """A copy that stands in for a download.
+
+    Args:
+        mirror: A folder of Parquet files.
+        name: The data set's name, and so the file's.
+        spec: Names the columns that it must have.
+
+    Returns:
+        The source. A file that is missing or damaged raises `Unavailable`.
+    """
+    path = mirror / f"{name}.parquet"
+
+    def load() -> pd.DataFrame:
+        try:
+            return read_data_file(path, spec)
+        except InputError as error:
+            raise Unavailable(str(error).replace(str(path), f"the mirror's {path.name}")) from error
+
+    try:
+        return Source(f"mirror copy of {name}", _checksum(path), load)
+    except FileNotFoundError as error:
+        raise Unavailable(f"the mirror has no {path.name}") from error
+    except OSError as error:
+        raise Unavailable(f"cannot read the mirror's {path.name} ({error.strerror})") from error
+
+
+def read_data_file(path: Path, spec: DatasetSpec) -> pd.DataFrame:
+    """Read a data set's file.
+
+    Args:
+        path: A CSV, TSV or Parquet file.
+        spec: Names the columns to expect, and those to keep as they are written.
+
+    Returns:
+        The table. Its target is text, unless the file stores types or it can only be amounts.
+    """
+    read = partial(read_table, path, expected=spec.named_columns)
+    others = [name for name in spec.verbatim_columns if name != spec.target]
+    if is_parquet(path) and not spec.has_positives:
+        return read(text=others)
+    table = read(text=spec.verbatim_columns)
+    is_open = spec.type is None and not spec.has_positives and spec.target in table
+    if is_open and spec.target not in spec.categorical_columns:
+        cells = filled_cells(table[spec.target]).drop_duplicates()
+        if as_numbers(cells) is None and looks_like_number(cells).all():
+            return read(text=others)  # numbers such as 1,5, which the whole file must explain
+    return table
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def bundled_table(name: str) -> Source:
+    """A table of the demo, made from the data that scikit-learn ships.
+
+    Args:
+        name: `breast_cancer`, `diabetes`, `digits`, `china` or `flower`.
+
+    Returns:
+        The source.
+    """
     if name not in _TABLES:
         raise unknown_name("bundled table", name, _TABLES)
     return Source(f"scikit-learn's {name} data", name, _TABLES[name])

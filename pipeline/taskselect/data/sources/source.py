@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import msgspec
@@ -11,28 +12,46 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class Source:
-    origin: str  # in words, with no local path
-    version: str  # differs whenever the table may; cheap beside `load`
+    """Where one data set's table comes from.
+
+    Attributes:
+        origin: In words, with no local path.
+        version: Differs whenever the table may; cheap beside `load`.
+        load: Reads the table.
+        folder: Where the paths of images start. Only a user's own table may name local files.
+        declares_classes: Whether a target of classes would be categorical, even if numbered.
+    """
+
+    origin: str
+    version: str
     load: Callable[[], pd.DataFrame]
+    folder: Path | None = None
+    declares_classes: bool = False
 
 
 class Unavailable(Exception):
     """The data set cannot be had now. The message is one line, free of local paths."""
 
 
-class NoAnswer(Unavailable):
-    """A whole host is out of reach, and not just one file."""
-
-    def __init__(self, url: str, failure: str) -> None:
-        self.host = host_of(url)
-        super().__init__(f"{self.host} {failure}")
-
-
 def host_of(url: str) -> str:
-    """Without the user name and password, which must not reach a log."""
+    """Name a server for a message.
+
+    Args:
+        url: An address on it.
+
+    Returns:
+        The host and port, without the user name and password, which must not reach a log.
+    """
     return urlsplit(url).netloc.rpartition("@")[2]
 
 
 def key_of(*inputs: object) -> str:
-    """A file name for what is made from these JSON values and dataclasses."""
+    """Name a cached file after what it is made from.
+
+    Args:
+        *inputs: JSON values and dataclasses.
+
+    Returns:
+        A hash of them.
+    """
     return hashlib.sha256(msgspec.json.encode(inputs)).hexdigest()[:32]

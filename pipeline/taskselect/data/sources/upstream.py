@@ -16,8 +16,10 @@ from typing import IO, cast
 import pandas as pd
 import xlrd
 
+from taskselect.data.images import holds_images
+from taskselect.data.sources.arff_file import read_arff
 from taskselect.data.sources.source import Unavailable, host_of
-from taskselect.data.sources.web_file import Deadline, download_file, file_name_of
+from taskselect.data.sources.web import Deadline, Hosts, file_name_of
 from taskselect.data.spec import DatasetSpec, Download, RemoteFile
 from taskselect.errors import list_names
 
@@ -27,24 +29,34 @@ _UNREADABLE = (
 )
 
 
-def download_table(spec: DatasetSpec, scratch: Path, seconds: float) -> pd.DataFrame:
+def download_table(spec: DatasetSpec, file: Path, hosts: Hosts, deadline: Deadline) -> pd.DataFrame:
+    """Download the files of a data set, and join their rows.
+
+    Args:
+        spec: One with a `download`.
+        file: Scratch space for each file in turn.
+        hosts: Makes the requests.
+        deadline: For all of them.
+
+    Returns:
+        The table. Whatever fails raises `Unavailable`.
+    """
     download = spec.download
     assert download is not None
-    deadline = Deadline(seconds)
     parts: list[pd.DataFrame] = []
     for remote in download.files:
-        file = scratch / "download"
-        download_file(remote.url, file, deadline, ("sha256", remote.sha256))
+        hosts.download(remote.url, file, deadline, ("sha256", remote.sha256))
         parts += _read_remote(file, remote, download, spec.verbatim_columns)
     table = pd.concat(parts, ignore_index=True).rename(columns=download.rename)
     if download.rows is not None and len(table) != download.rows:
         raise Unavailable(f"the download has {len(table):,} rows in place of {download.rows:,}")
     # A sign-in page reads as a table too, and must not be kept.
-    if absent := [name for name in [spec.target, *download.drop_columns] if name not in table]:
+    if absent := [name for name in [str(spec.target), *download.drop_columns] if name not in table]:
         raise Unavailable(f"the download has no column {list_names(absent)}")
     table = table.drop(columns=download.drop_columns)
     # A column of numbers in one part and words in another cannot be stored as it is.
-    return table.astype({name: "str" for name, kind in table.dtypes.items() if kind == "object"})
+    mixed = [name for name, kind in table.dtypes.items() if kind == "object"]
+    return table.astype({name: "str" for name in mixed if not holds_images(table[name])})
 
 
 def _read_remote(
@@ -86,6 +98,8 @@ def _open_nested(file: Path, path: list[str]) -> Iterator[IO[bytes]]:
 def _parse(stream: IO[bytes], download: Download, text: Collection[str]) -> pd.DataFrame:
     if download.format == "parquet":
         return pd.read_parquet(stream)
+    if download.format == "arff":
+        return read_arff(stream.read())
     if download.format == "xls":
         book = xlrd.open_workbook(file_contents=stream.read(), logfile=io.StringIO())
         rows = [[cell.value for cell in row] for row in book.sheet_by_index(0)]
