@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from taskselect.automl.system import Budget
@@ -19,11 +21,24 @@ def make_batch(fetched, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def undisturbed(fetched, tmp_path_factory):
-    """The log of the default batch, done by one worker with nothing going wrong."""
+def whole_folder(fetched, tmp_path_factory):
+    """That of the default batch, done by one worker with nothing going wrong."""
     batch = batch_maker(fetched, tmp_path_factory.mktemp("undisturbed"))()
     run_batch(batch, RunSettings(Inline()))
-    return timeless(batch.log)
+    return batch.store.parent
+
+
+@pytest.fixture(scope="session")
+def undisturbed(whole_folder):
+    return timeless(whole_folder / "log")
+
+
+@pytest.fixture
+def done(make_batch, whole_folder):
+    """The default batch, with its runs done."""
+    batch = make_batch()
+    shutil.copytree(whole_folder, batch.store.parent)
+    return batch
 
 
 def batch_maker(fetched, root):

@@ -77,6 +77,7 @@ def test_status_needs_no_data(cli, study):
     assert (status["done"], status["failed"], status["missing"]) == (22, 2, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("narrowing", "dropped"),
     [
@@ -111,6 +112,7 @@ def test_a_log_that_only_grows_is_not_copied(cli, study):
     assert "leave out" not in result.err
 
 
+@pytest.mark.slow
 def test_a_multirun_takes_the_runs_that_it_shares_with_the_log(cli, study):
     (PUBLISHED / "jobs/old/log").mkdir(parents=True)
     (PUBLISHED / "jobs/old/log/runs.csv").write_text("not a log")

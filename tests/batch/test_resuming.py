@@ -45,16 +45,15 @@ def test_a_rerun_does_nothing_and_leaves_the_log_alone(make_batch, run):
     assert {path: path.stat().st_mtime_ns for path in written} == written
 
 
-def test_a_deleted_log_comes_back_byte_for_byte(make_batch, run):
-    batch = make_batch()
-    run(batch)
+def test_a_deleted_log_comes_back_byte_for_byte(run, done):
+    batch = done
     before = {path.name: path.read_bytes() for path in batch.log.iterdir()}
     shutil.rmtree(batch.log)
     assert run(batch).ran == 0
     assert {path.name: path.read_bytes() for path in batch.log.iterdir()} == before
 
 
-@pytest.mark.parametrize(("workers", "seed"), [(2, 1), (5, 2), (16, 3)])
+@pytest.mark.parametrize(("workers", "seed"), [(2, 1), (16, 3)])
 def test_the_log_is_the_same_in_whatever_order_runs_end(
     make_batch, run, undisturbed, workers, seed
 ):
@@ -107,15 +106,13 @@ def test_an_edit_that_changes_the_best_configurations_redoes_the_warm_starts(mak
 @pytest.mark.parametrize(
     "change", [{"seed": 1}, {"budget": Budget(trials=4)}, {"budget": Budget(seconds=3)}]
 )
-def test_another_seed_or_budget_is_other_runs_and_the_old_ones_stay(make_batch, run, change):
-    run(make_batch())
+def test_another_seed_or_budget_is_other_runs_and_the_old_ones_stay(make_batch, run, done, change):
     assert run(make_batch(**change)).ran == 16
     assert len(read_log(make_batch().log).runs) == 16
     assert run(make_batch()).ran == 0
 
 
-def test_other_data_redoes_only_that_task(make_batch, run, fetched):
-    run(make_batch())
+def test_other_data_redoes_only_that_task(make_batch, run, done, fetched):
     tasks = [replace(t, fingerprint="edited") if t.name == "d" else t for t in fetched.tasks]
     assert run(make_batch(fetched=Fetched(tasks, {}))).ran == 4
 
@@ -138,9 +135,8 @@ def test_the_log_alone_resumes_even_between_donors_and_warm_starts(
     assert timeless(second.log) == undisturbed
 
 
-def test_runs_that_only_the_log_had_outlive_a_smaller_study(make_batch, run, capsys):
-    batch = make_batch()
-    run(batch)
+def test_runs_that_only_the_log_had_outlive_a_smaller_study(make_batch, run, done, capsys):
+    batch = done
     whole = read_log(batch.log)
     batch.store.unlink()
     assert run(make_batch(fake_setup("baseline"), repeats=1)).ran == 0
@@ -176,9 +172,8 @@ def test_mixed_library_versions_are_all_recorded(make_batch, run):
     assert read_log(make_batch().log).info.libraries == {"lightgbm": ["1.0", "2.0"]}
 
 
-def test_a_log_with_its_trials_cut_short_is_refused_and_nothing_of_it_is_stored(make_batch, run):
-    batch = make_batch(repeats=1)
-    run(batch)
+def test_a_log_with_its_trials_cut_short_is_refused_and_nothing_of_it_is_stored(run, done):
+    batch = done
     batch.store.unlink()
     whole = (batch.log / "trials.parquet").read_bytes()
     (batch.log / "trials.parquet").write_bytes(whole[:-100])

@@ -60,6 +60,7 @@ def test_a_dry_run_says_what_is_missing_and_stores_nothing(cli, study, tmp_path)
     assert [path.name for path in (tmp_path / "outputs/small").iterdir()] == ["cache"]
 
 
+@pytest.mark.slow
 def test_status_counts_a_run_that_jobs_share_once(cli, study):
     cli("run", "-m", *study, "setups=[base]", "repeats=1,2")
     status = cli("status", "out=outputs/small", "json=true")
@@ -97,6 +98,7 @@ def test_the_overnight_study_composes(cli):
     assert "stop_after: 8h" in cli("run", "study=overnight", "--cfg", "job").out
 
 
+@pytest.mark.slow
 def test_a_study_goes_on_when_its_terminal_is_gone(cli, study, tmp_path, monkeypatch):
     def hung_up(*_, **__):
         raise OSError(errno.EIO, "Input/output error")

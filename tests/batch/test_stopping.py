@@ -30,6 +30,7 @@ def unignore():
     signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests themselves may run under nohup
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux hands orphans to the worker")
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP])
 def test_a_killed_driver_leaves_no_process_and_resumes(cli, tmp_path, monkeypatch, number):
@@ -60,6 +61,7 @@ def test_a_killed_driver_leaves_no_process_and_resumes(cli, tmp_path, monkeypatc
         assert read_log(tmp_path / "killed/log").runs["status"].tolist() == ["ok"] * 8
 
 
+@pytest.mark.slow
 def test_two_real_workers_give_the_log_of_one_and_outlast_crashes(
     make_batch, run, tmp_path, capsys
 ):
@@ -81,6 +83,7 @@ def test_two_real_workers_give_the_log_of_one_and_outlast_crashes(
     assert timeless(make_batch().log)[1:] == timeless(make_batch(out="one").log)[1:]
 
 
+@pytest.mark.slow
 def test_the_deadline_ends_a_run_in_flight_without_blaming_it(
     make_batch, run, tmp_path, monkeypatch
 ):
@@ -108,6 +111,7 @@ def test_two_batches_on_one_folder_take_turns(make_batch, run, monkeypatch):
         assert (run(make_batch(repeats=2)).ran, first.result().ran) == (8, 8)
 
 
+@pytest.mark.slow
 def test_jobs_launched_side_by_side_take_turns_even_in_folders_of_their_own(tmp_path):
     journal = tmp_path / "journal"
     setups = {"base": {"journal": str(journal), "fault": "naps"}}

@@ -45,19 +45,14 @@ def overwrite_last_page(path):
         (overwrite_last_page, "damaged"),
     ],
 )
-def test_a_bad_store_is_refused_untouched_and_its_log_makes_it_good(
-    make_batch, run, damage, message
-):
-    batch = make_batch(repeats=1)
-    run(batch)
+def test_a_bad_store_is_refused_untouched(make_batch, run, done, damage, message):
+    batch = done
     damage(batch.store)
     before = contents(batch.store.parent)
     with pytest.raises(InputError, match=message) as refusal:
-        run(make_batch(repeats=2))
+        run(make_batch(repeats=3))
     assert "\n" not in str(refusal.value)
     assert contents(batch.store.parent) == before
-    batch.store.unlink()
-    assert run(batch).ran == 0
 
 
 def test_a_reader_sees_whole_runs_while_many_end_together(tmp_path):

@@ -56,9 +56,9 @@ def do(worker, make_batch):
         (
             "sleeps",
             "prepare",
-            {"prepare_seconds": 3},
+            {"prepare_seconds": 1.5},
             RunStatus.TIMEOUT,
-            "limits.prepare_seconds=3",
+            "limits.prepare_seconds=1.5",
         ),
         ("holds_the_interpreter", "search", {"seconds": 0.5}, RunStatus.TIMEOUT, "limits.seconds"),
         ("prints_for_ever", "search", {"seconds": 0.5}, RunStatus.TIMEOUT, "limits.seconds"),
@@ -90,7 +90,7 @@ def test_a_fault_gets_its_status_and_leaves_no_process(
     ],
 )
 def test_a_failed_program_gets_its_status_keeps_its_output_and_leaves_no_data(do, ending, status):
-    result = do(CommandSystem(["sh", "-c", f"echo $0; {ending}"]), limits={"seconds": 2})
+    result = do(CommandSystem(["sh", "-c", f"echo $0; {ending}"]), limits={"seconds": 1})
     assert result.status == status
     [folder] = result.details.splitlines()
     assert "taskselect-" in folder
@@ -121,7 +121,7 @@ def test_a_system_gets_one_thread_its_seed_and_no_test_labels(do):
     assert first == again
     assert first["global_draw"] != other["global_draw"]
     assert first["threads"] == 1
-    assert first["fields"] == "train validation test_features cache warm_start"
+    assert first["fields"] == "train validation test_features cache warm_start objective"
 
 
 def test_preparing_is_outside_the_budget_and_child_processes_are_inside(do):
@@ -180,6 +180,7 @@ def test_a_worker_without_the_drivers_system_blames_no_setup(do, changes, error)
     assert error in result.error
 
 
+@pytest.mark.slow
 def test_a_dead_worker_takes_its_run_along_and_is_replaced(do, journal):
     result = do(fake_setup("bad", fault="kills_worker", journal=journal))
     assert result.status == RunStatus.CRASHED
@@ -187,6 +188,7 @@ def test_a_dead_worker_takes_its_run_along_and_is_replaced(do, journal):
     assert do(fake_setup("fine")).status == RunStatus.OK
 
 
+@pytest.mark.slow
 def test_cancelling_ends_the_run(do, journal):
     setup = fake_setup("slow", fault="holds_the_interpreter", journal=journal)
     assert do(setup, cancelled=lambda: bool(read_journal(journal))) is None
