@@ -208,7 +208,7 @@ class _StudyRuns:
 
     def take(self) -> SystemRun | None:
         run = self._schedule.take()
-        return run and request_of(self._batch, run, self._settings.limits)
+        return request_of(self._batch, run, self._settings.limits) if run else None
 
     def record(self, request: SystemRun, result: RunResult) -> None:
         stored = self._store.add(request.key, request.slot, result)

@@ -250,8 +250,8 @@ def _grid_setup(setup: Setup, budget: Budget) -> GridSetup:
     declared = setup.system.task_types
     types = tuple(map(str, [declared] if isinstance(declared, str) else declared))
     if unknown := sorted(set(types).difference(TaskType)):
-        error = unknown_name("task type", unknown[0], map(str, TaskType))
-        raise InputError(f"the system of the setup {setup.name!r} declares an {error}")
+        reason = unknown_name("task type", unknown[0], map(str, TaskType))
+        raise InputError(f"the system of the setup {setup.name!r} declares an {reason}")
     return GridSetup(definition, revision, own_budget, setup.warm_start, setup.text_only, types)
 
 

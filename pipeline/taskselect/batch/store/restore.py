@@ -112,9 +112,10 @@ def _runs(log: Log, keys: Mapping[Slot, str]) -> Iterator[tuple[str, Slot, RunRe
         if (slot := _slot(row)) in keys:
             result = RunResult(
                 _status(row),
-                **{
-                    name: row.get(name) for name in ("quality", "test_quality", "family", "seconds")
-                },
+                quality=row.get("quality"),
+                test_quality=row.get("test_quality"),
+                family=row.get("family"),
+                seconds=row.get("seconds"),
                 best_params=msgspec.json.decode(row.get("best_params", "null"), type=Params | None),
                 wall_seconds=row.get("seconds"),
                 error=None if "quality" in row else _UNRECORDED,
