@@ -20,6 +20,7 @@ __all__ = [
     "TaskInfo",
     "Verdict",
     "append_log",
+    "backtest",
     "describe_log",
     "import_amlb",
     "import_optuna",
@@ -27,6 +28,7 @@ __all__ = [
     "read_log",
     "read_plan",
     "select",
+    "sweep",
     "to_html",
     "to_markdown",
     "verdict",
@@ -37,6 +39,7 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "api": ["select", "verdict"],
     "errors": ["InputError"],
+    "evaluation.api": ["backtest", "sweep"],
     "logs.append": ["Appended", "append_log"],
     "logs.describe": ["describe_log"],
     "logs.folder": ["read_log", "write_log"],
@@ -55,6 +58,7 @@ if TYPE_CHECKING:
     from taskselect.decision.plan import Plan, read_plan, write_plan
     from taskselect.decision.verdict import Verdict
     from taskselect.errors import InputError
+    from taskselect.evaluation.api import backtest, sweep
     from taskselect.importers import Imported, import_amlb, import_optuna, import_table
     from taskselect.logs.append import Appended, append_log
     from taskselect.logs.describe import describe_log

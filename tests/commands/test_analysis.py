@@ -31,7 +31,7 @@ def test_the_stages_write_their_results_and_then_skip(cli, synthetic_folder):
     assert set(losses["filter"]) == {"random", "n_rows", "performance"}
     assert len(losses) == 2 * 3 * 2 * 3  # kinds, filters, lengths, and two changes with their mean
 
-    assert re.search(r"Not tested \(.*3a.*\): .*partitions", result.err)
+    assert re.search(r"could not be tested; claims.csv says why", result.err)
 
     written = modified_times(out)
     assert cli(f"log={synthetic_folder}", *reversed(QUICK)).status == 0
@@ -114,6 +114,31 @@ def test_an_edit_to_a_module_that_a_filter_imports_is_seen(cli, synthetic_folder
         gains.append(cli("sweep", "-cd", "mine", *options).json["gains"])
         del sys.modules["ends_rule"]
     assert gains[0] == gains[2] != gains[1]
+
+
+def test_a_short_sweep_prints_its_losses_and_one_line_on_untested_claims(cli, synthetic_folder):
+    options = [f"log={synthetic_folder}", *QUICK[:3], "filters=[n_rows]", "partition=random"]
+    lines = cli("sweep", *options).out.splitlines()
+    losses = pd.read_csv("outputs/synthetic/sweep/losses.csv").query("baseline.isna()")
+    own = losses.loc[losses["filter"] == "n_rows", "excess_loss"]
+    assert [*map(float, lines[4].split()[1:])] == pytest.approx(own.tolist(), abs=1e-4)
+    assert sum("claim" in line for line in lines) == 1
+    assert len(lines) <= 15
+
+
+def test_a_filters_option_can_be_overridden(cli, synthetic_folder):
+    options = ["sweep", f"log={synthetic_folder}", *QUICK[:3], "filters=[n_rows,n_features]"]
+    overrides = ["filter_options.n_rows.descriptor=n_features", "json=true"]
+    gains = pd.DataFrame(cli(*options, *overrides).json["gains"]).groupby("filter")["gain"].sum()
+    assert gains["n_rows"] == gains["n_features"]
+    for override, message in {
+        "filter_options.n_rows.log_scale=maybe": "give a value like False",
+        "filter_options.n_rows.logscale=true": "logscale",
+        "filter_options.oracle.x=1": "not in use",
+        "filters.n_rows.log_scale=true": "write filter_options.",
+    }.items():
+        result = cli(*options, override)
+        assert (result.status, result.err.count("\n"), message in result.err) == (2, 1, True)
 
 
 def test_a_published_log(cli, shared):

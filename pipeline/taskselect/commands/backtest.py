@@ -6,24 +6,24 @@ Example:
 
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
-import numpy as np
 from omegaconf import MISSING
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from taskselect.commands.shared.catalog import choices, load_filters
 from taskselect.commands.shared.options import CommonOptions, FilterOptions, option
 from taskselect.commands.shared.output import finish, note, show_notes
-from taskselect.errors import InputError, counted, require_at_least
-from taskselect.evaluation import BacktestDesign, run_backtest
-from taskselect.evaluation.scenarios import draw_scenarios, read_scenarios
+from taskselect.errors import counted
+from taskselect.evaluation.api import backtest
 from taskselect.files import make_writable_folder
 from taskselect.logs.folder import read_log
-from taskselect.method.improvement import Scoring
 from taskselect.report.backtest.figure import save_backtest_figure
 from taskselect.report.backtest.text import backtest_text
+
+_PASSED_ON = (
+    *("scenarios", "n_scenarios", "length", "lengths", "cost_share"),
+    *("pairing", "ties", "quality", "trials_setup", "seed"),
+)
 
 
 @dataclass
@@ -51,50 +51,40 @@ def main(options: Options) -> int:
     Returns:
         The exit status.
     """
-    if sum(size is not None for size in (options.length, options.lengths, options.cost_share)) > 1:
-        raise InputError("length, lengths and cost_share each limit a selection; give one of them")
-    require_at_least("seed", options.seed, 0)
-    filters = load_filters(list(dict.fromkeys(options.filters or choices("filter"))))
+    names = list(dict.fromkeys(options.filters or choices("filter")))
+    filters = load_filters(names, options.filter_options)
     log = read_log(options.log)
     show_notes(log.notes)
-    if options.scenarios is None:
-        scenarios = draw_scenarios(log, options.n_scenarios, np.random.default_rng(options.seed))
-    else:
-        scenarios = read_scenarios(Path(options.scenarios), log)
-    design = BacktestDesign(
-        Scoring.for_log(log, options.pairing, options.ties, options.quality),
-        options.lengths if options.length is None else [options.length],
-        options.cost_share,
-        options.trials_setup and log.check_setup(options.trials_setup, or_trials=True),
-        options.seed,
-    )
     folder = options.invocation.own_path("out", options.out)
     make_writable_folder(folder)
-
-    progress = partial(tqdm, desc="backtest", unit="scenario", leave=False, disable=None)
-    with threadpool_limits(1):  # the arrays are small
-        found = run_backtest(log, filters, scenarios, design, progress)
+    found = backtest(
+        log,
+        filters=filters,
+        table=None,
+        progress=partial(tqdm, desc="backtest", unit="scenario", leave=False, disable=None),
+        **{name: getattr(options, name) for name in _PASSED_ON},
+    )
     figure = save_backtest_figure(found.results, found.recommendation, folder)
 
     for name, why in found.left_out.items():
         extent = "some changes" if name in set(found.results["filter"]) else "every change"
         note(f"The filter {name} is left out for {extent}: {why}")
-    if unjudged := sum(len(scenario.changes) for scenario in scenarios) - found.n_changes:
+    if found.n_unjudged:
         why = "with no pairing on one side of the scenario"
-        if design.trials_setup:
+        if options.trials_setup:
             why += ", or to trials_setup, whose trials would show what production hides"
-        note(f"Left out {counted(unjudged, 'change')} {why}.")
+        note(f"Left out {counted(found.n_unjudged, 'change')} {why}.")
     payload = {
         "results": found.results.to_dict("records"),
         "recommendation": found.recommendation,
-        "n_scenarios": len(scenarios),
-        "scoring": design.scoring,
+        "n_scenarios": found.n_scenarios,
+        "scoring": found.scoring,
         "left_out": found.left_out,
         "figure": figure,
     }
-    heading = f"{counted(found.n_changes, 'change')} in {counted(len(scenarios), 'scenario')}"
+    heading = f"{counted(found.n_changes, 'change')} in {counted(found.n_scenarios, 'scenario')}"
     text = backtest_text(found.results, found.recommendation)
     finish(
-        options, f"{heading}, pairing={design.scoring.pairing}\n\n{text}\nWrote {figure}", payload
+        options, f"{heading}, pairing={found.scoring.pairing}\n\n{text}\nWrote {figure}", payload
     )
     return 0

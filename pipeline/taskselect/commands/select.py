@@ -46,7 +46,7 @@ class Options(FilterOptions, CommonOptions):
 
 def main(options: Options) -> int:
     request = PlanRequest(
-        load_filter(options.filter),
+        load_filter(options.filter, options.filter_options),
         options.filter,
         length=options.length,
         hours=options.hours,

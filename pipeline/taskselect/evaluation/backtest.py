@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from taskselect.errors import InputError, require_at_least
+from taskselect.errors import InputError
 from taskselect.evaluation.engine import Engine
-from taskselect.evaluation.replay import MEASURES, Case
+from taskselect.evaluation.replay import DETAILS, MEASURES, Case
 from taskselect.evaluation.scenarios import NO_SHIFT, Scenario
 from taskselect.evaluation.sweep import Filters, Progress
 from taskselect.logs.log import Log
@@ -51,7 +51,6 @@ class BacktestDesign:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        require_at_least("seed", self.seed, 0)
         if self.cost_share is not None and not 0 < self.cost_share <= 1:
             raise InputError(f"cost_share is {self.cost_share}; give a share above 0, at most 1")
 
@@ -79,14 +78,20 @@ class Backtest:
         verdicts: A row per scenario, change, filter and length.
         results: Their means by `filter`, `length` and `shifted`.
         recommendation: None if no filter can be recommended.
+        scoring: How runs were compared.
+        n_scenarios: The number of scenarios.
         n_changes: The changes that could be judged, over all scenarios.
+        n_unjudged: Those that could not.
         left_out: By filter, why it had no answer on some or all of them.
     """
 
     verdicts: pd.DataFrame
     results: pd.DataFrame
     recommendation: Recommendation | None
+    scoring: Scoring
+    n_scenarios: int
     n_changes: int
+    n_unjudged: int
     left_out: dict[str, str]
 
 
@@ -141,13 +146,15 @@ def run_backtest(
             else "no change has pairings on both sides of a scenario; "
             "check the log, pairing=, and that no change is to trials_setup"
         )
-    columns = ["scenario", "shifted", "filter", "length", *Change._fields, *MEASURES]
+    columns = ["scenario", "shifted", "filter", "length", *Change._fields, *MEASURES, *DETAILS]
     table = pd.DataFrame(rows, columns=columns).astype({"length": "Int64"})
     # No one can use the oracle, and all tasks are beyond any cost.
     unusable = Oracle if design.cost_share is None else Oracle | AllTasks
     references = [name for name, one in filters.items() if isinstance(one, unusable)]
     results = _means(table)
-    return Backtest(table, results, recommend(results, references), n_changes, left_out)
+    counts = len(scenarios), n_changes, sum(len(one.changes) for one in scenarios) - n_changes
+    advice = recommend(results, references)
+    return Backtest(table, results, advice, design.scoring, *counts, left_out)
 
 
 def recommend(results: pd.DataFrame, references: Collection[str] = ()) -> Recommendation | None:

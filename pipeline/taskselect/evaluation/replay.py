@@ -17,6 +17,7 @@ from taskselect.method.improvement import Change, weighted_logits
 from taskselect.method.task_model import TaskModel
 
 MEASURES = ("excess_loss", "coverage", "decided", "wrong", "cost_share", "n_tasks")
+DETAILS = ("tasks", "p_improve", "production_p_improve")
 _DRAWS_WITH_INTERVAL = 3  # of a random filter; its loss and cost use every draw
 
 
@@ -56,7 +57,8 @@ class Case:
             weights: A filter's, shaped (draws, development tasks); NaN where it had no answer.
 
         Returns:
-            For each such change, its two setups and the `MEASURES`, as means over the draws.
+            For each such change, its two setups, the `MEASURES` as means over the draws, and the
+            first draw's `DETAILS`.
         """
         weights = weights[~np.isnan(weights).any(axis=1)]
         chosen, pairing, verdicts = weights != 0, self.engine.scoring.pairing, []
@@ -90,5 +92,6 @@ class Case:
                 np.minimum((chosen[draws] @ self._costs).mean(), 1.0),
                 chosen[draws].sum() / len(draws),
             )
-            verdicts.append((*change, *measures))
+            first = plan(draws[0])[1].tasks, expit(estimates[0, 0]), actual
+            verdicts.append((*change, *measures, *first))
         return verdicts

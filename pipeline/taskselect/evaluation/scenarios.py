@@ -97,30 +97,31 @@ def _leans(log: Log) -> dict[str, np.ndarray]:
     return {name: lean(values) for name, values in traits.items() if values.nunique() > 1}
 
 
-def read_scenarios(path: Path, log: Log) -> list[Scenario]:
+def read_scenarios(source: Path | object, log: Log) -> list[Scenario]:
     """Read a user's scenarios.
 
     Args:
-        path: A JSON list of objects with the fields of `Scenario`.
+        source: A JSON file, or what it would hold: a list of objects like `Scenario`.
         log: The log whose tasks and setups they name.
 
     Returns:
         The scenarios, with names as the log spells them.
     """
-    if not path.is_file():
-        raise InputError(f"there is no scenarios file at {path}; check the path")
-    if path.stat().st_size > _MAX_MEGABYTES * 10**6:
-        raise InputError(f"{path} is over {_MAX_MEGABYTES} MB, the limit; give fewer scenarios")
+    where = source if isinstance(source, Path) else "scenarios="
+    if isinstance(source, Path) and not source.is_file():
+        raise InputError(f"there is no scenarios file at {source}; check the path")
+    if isinstance(source, Path) and source.stat().st_size > _MAX_MEGABYTES * 10**6:
+        raise InputError(f"{source} is over {_MAX_MEGABYTES} MB, the limit; give fewer scenarios")
     try:
-        content = read_json(path)
+        content = read_json(source) if isinstance(source, Path) else msgspec.to_builtins(source)
         scenarios = msgspec.convert(content, list[Scenario])
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise InputError(
-            f"{path} is not a list of scenarios ({error}); "
+            f"{where} is not a list of scenarios ({error}); "
             "each needs production and changes, and may have shift and history"
         ) from error
     if not 1 <= len(scenarios) <= MAX_SCENARIOS:
-        raise InputError(f"{path} has {len(scenarios)} scenarios; give 1 to {MAX_SCENARIOS:,}")
+        raise InputError(f"{where} has {len(scenarios)} scenarios; give 1 to {MAX_SCENARIOS:,}")
     checked = []
     for number, (scenario, keys) in enumerate(zip(scenarios, content, strict=True), start=1):
         try:
@@ -129,7 +130,7 @@ def read_scenarios(path: Path, log: Log) -> list[Scenario]:
                 raise unknown_name("key", unknown[0], Scenario.__annotations__)
             checked.append(_checked(scenario, log))
         except InputError as error:
-            raise InputError(f"in scenario {number} of {path}: {error}") from error
+            raise InputError(f"in scenario {number} of {where}: {error}") from error
     return checked
 
 

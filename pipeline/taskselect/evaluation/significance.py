@@ -179,7 +179,7 @@ class Comparison:
     def _rows(self, real: int, resampled: int) -> Positions:
         grid = np.arange(self.count, len(self.partitions)).reshape(self._resamples, -1)
         each = max(resampled // self._resamples, _FEWEST_PER_RESAMPLE)
-        used = grid[: max(resampled // each, _FEWEST_RESAMPLES), :each]
+        used = grid[: resampled and max(resampled // each, _FEWEST_RESAMPLES), :each]
         return np.append(np.arange(min(real, self.count)), used)
 
 

@@ -23,6 +23,7 @@ _Columns = dict[str, Any]
 
 REFERENCE = "random"
 MOST_PARTITIONS = 20_000
+_MOST_ROWS = 1_000_000  # of the table of partitions
 _RESAMPLES_FOR_BANDS, _RESAMPLES_FOR_TESTS, _PARTITIONS_PER_RESAMPLE = 30, 100, 40
 _PERMUTATIONS, _PARTITIONS_PER_PERMUTATION = 199, 200
 # A filter without array code is called on this many partitions, shared among the holdout sizes:
@@ -135,6 +136,47 @@ def run_sweep(log: Log, filters: Filters, design: SweepDesign, progress: Progres
     return Sweep(design, improvements, *tables, left_out, fewer)
 
 
+def each_partition(
+    log: Log, filters: Filters, design: SweepDesign, progress: Progress = iter
+) -> pd.DataFrame:
+    """List the partitions behind `run_sweep`'s means.
+
+    Args:
+        log: The tasks and their runs.
+        filters: By name. `random` is added.
+        design: The changes and partitions.
+        progress: Wraps the list of holdout sizes, as `tqdm` does.
+
+    Returns:
+        A row per partition (`draw`), filter, length and change: the `loss` and `excess_loss`, the
+        chosen `tasks` with their `weights`, and the `holdout` tasks.
+    """
+    engine, changes, layouts, left_out = prepare(log, design)
+    filters = {**filters, REFERENCE: filters.get(REFERENCE, RandomTasks())}
+    cells = [(one, size) for one in layouts for size in one.holdout_sizes if changes]
+    count = sum(len(one.lengths) for one, _ in cells) * len(filters) * len(changes)
+    if count * design.n_partitions > _MOST_ROWS:
+        raise InputError(
+            f"the table would have {count * design.n_partitions:,} rows, and the limit is"
+            f" {_MOST_ROWS:,}; give fewer lengths, holdout_sizes, filters or partitions"
+        )
+    rows = []
+    for layout, size in progress(cells):
+        comparison, _ = _compare(engine, changes, layout, size, design)
+        for name, one in filters.items():
+            real, _ = _calls(one, design.n_partitions, layouts, size in _tested_sizes(layout))
+            comparison.add(name, one, (real, 0))
+            rows += [(layout.kind, size, name, *row) for row in _draws(comparison, name)]
+            for why in comparison.choices[name].unavailable.values():
+                left_out[f"the filter {name} on some partitions"] = why
+    labels = ["partition", "holdout_size", "filter", "length", *Change._fields, "draw"]
+    table = pd.DataFrame(
+        rows, columns=[*labels, "loss", "excess_loss", "tasks", "weights", "holdout"]
+    )
+    table.attrs["left_out"] = left_out
+    return table
+
+
 def prepare(
     log: Log, design: SweepDesign
 ) -> tuple[Engine, list[Change], list[Layout], dict[str, str]]:
@@ -211,6 +253,19 @@ def _compare(
     seed = int(filter_rng.integers(2**63))
     comparison = Comparison(engine, changes, real, resampled, resamples, layout.lengths, seed)
     return comparison, permutation_rng
+
+
+def _draws(comparison: Comparison, name: str) -> Iterator[tuple[Any, ...]]:
+    choices, names = comparison.choices[name].first(comparison.count), comparison.engine.names
+    trains, holdouts = (names.to_numpy()[side] for side in vars(choices.partitions).values())
+    for weights, changes in choices.weights:
+        for draw, column in np.argwhere(np.isfinite(weights[..., 0])):
+            chosen = np.flatnonzero(own := weights[draw, column])
+            tasks = tuple(trains[draw, chosen]), tuple(own[chosen].tolist()), tuple(holdouts[draw])
+            for change in changes:
+                loss = comparison.losses[name][draw, column, change]
+                labels = comparison.lengths[column], *comparison.changes[change], draw
+                yield *labels, loss, loss - comparison.floor[draw, 0, change], *tasks
 
 
 def _losses(comparison: Comparison) -> Iterator[_Columns]:

@@ -66,8 +66,37 @@ def build(definition: Any, kinds: tuple[type, ...], where: str) -> Any:
     return built
 
 
-def load_filters(names: Sequence[str]) -> "dict[str, Filter | Oracle]":
-    return build_filters(definitions("filter", names))
+def filter_definitions(
+    names: Sequence[str], options: dict[str, dict[str, Any]]
+) -> dict[str, dict[str, Any]]:
+    """Read filters' files, and apply the options given for them.
+
+    Args:
+        names: The filters.
+        options: By filter, the values that replace or add to those of its file.
+
+    Returns:
+        Each filter's `_target_` and arguments.
+    """
+    found = definitions("filter", names)
+    for name, given in options.items():
+        if name not in found:
+            raise InputError(f"filter_options names {name!r}, which is not in use; add that filter")
+        for key, value in given.items():
+            usual = found[name].get(key)
+            kinds = {float if type(one) is int else type(one) for one in (usual, value)}
+            if len(kinds - {type(None)}) > 1:
+                raise InputError(
+                    f"filter_options.{name}.{key} is {value!r}; give a value like {usual!r}"
+                )
+        found[name] |= given
+    return found
+
+
+def load_filters(
+    names: Sequence[str], options: dict[str, dict[str, Any]]
+) -> "dict[str, Filter | Oracle]":
+    return build_filters(filter_definitions(names, options))
 
 
 def build_filters(found: dict[str, dict[str, Any]]) -> "dict[str, Filter | Oracle]":
@@ -80,11 +109,11 @@ def build_filters(found: dict[str, dict[str, Any]]) -> "dict[str, Filter | Oracl
     }
 
 
-def load_filter(name: str) -> "Filter":
+def load_filter(name: str, options: dict[str, dict[str, Any]]) -> "Filter":
     """A filter that can serve production, which the oracle cannot."""
     from taskselect.method.filters.references import refuse_oracle
 
-    return refuse_oracle(load_filters([name])[name])
+    return refuse_oracle(load_filters([name], options)[name])
 
 
 @contextmanager

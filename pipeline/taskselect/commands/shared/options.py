@@ -144,6 +144,9 @@ class FilterOptions(ScoringOptions):
         None, "whose trials the performance filter reads; by default the baseline's"
     )
     seed: int = option(0, "of every random choice")
+    filter_options: dict[str, dict[str, Any]] = option(
+        {}, "in place of those in a filter's file, as in filter_options.n_rows.log_scale=true"
+    )
 
 
 def declared(options: Any, prefix: str = "") -> Iterator[tuple[str, Field[Any], Any]]:

@@ -85,9 +85,11 @@ def _type_of(dotted: str, kind: Any) -> tuple[Any, bool]:
             kind = kinds.get(part, Any)
         elif get_origin(kind) is dict:
             kind = get_args(kind)[1]
-            open_ended = kind is not Any
+            open_ended = kind is not Any or parts[0] == "filter_options"
         elif kind is Any:
             return Any, False
+        elif parent in ("filter", "filters"):
+            raise InputError(f"unknown option {dotted!r}; write filter_options.FILTER.OPTION=")
         else:
             raise InputError(
                 f"unknown option {dotted!r}; {parent} has no parts, so write {parent}="

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from taskselect.commands.shared.catalog import build_filters, definitions
+from taskselect.commands.shared.catalog import build_filters, filter_definitions
 from taskselect.commands.shared.output import note, show_notes
 from taskselect.commands.study.folders import Folders
 from taskselect.commands.study.options import StudyOptions
@@ -66,7 +66,7 @@ class Analysis:
 
     @cached_property
     def filter_definitions(self) -> dict[str, dict[str, Any]]:
-        return definitions("filter", self.options.filters)
+        return filter_definitions(self.options.filters, self.options.filter_options)
 
     @cached_property
     def filters(self) -> dict[str, Filter | Oracle]:

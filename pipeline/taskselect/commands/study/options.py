@@ -3,7 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from taskselect.commands.shared.options import CommonOptions, ScoringOptions, option, same_option
+from taskselect.commands.shared.options import (
+    CommonOptions,
+    FilterOptions,
+    ScoringOptions,
+    option,
+    same_option,
+)
 from taskselect.commands.study.batch_options import BatchOptions
 from taskselect.data import DatasetSpec, FetchOptions
 from taskselect.evaluation.partitions import STRENGTH
@@ -50,6 +56,7 @@ class AnalysisOptions:
     filters: list[str] = option(
         builtin_names(), "the filters to evaluate, beside random", group="filter"
     )
+    filter_options: dict[str, dict[str, Any]] = same_option(FilterOptions, "filter_options")
     lengths: list[int] | None = option(
         None, "how many tasks a filter chooses; by default 1 to the train size"
     )

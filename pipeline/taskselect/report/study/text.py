@@ -3,13 +3,28 @@
 import pandas as pd
 from tabulate import tabulate
 
-from taskselect.evaluation.claims import CLAIMS, verdicts
-from taskselect.evaluation.overview import cautions, gains_over_random
+from taskselect.evaluation.claims import CLAIMS, UNTESTABLE, verdicts
+from taskselect.evaluation.overview import (
+    cautions,
+    gains_over_random,
+    levelled_losses,
+    over_changes,
+)
 from taskselect.evaluation.sweep import Sweep
 from taskselect.report.study.findings import WORDS
 
+_MOST_COLUMNS = 6
+
 
 def surrogates_text(scores: pd.DataFrame) -> str:
+    """Sum up the surrogates.
+
+    Args:
+        scores: Their correlations, by setup and task.
+
+    Returns:
+        A table, and the median.
+    """
     shown = scores["correlation"].map("{:.2f}".format, na_action="ignore").astype(object)
     cells = scores.assign(correlation=shown.fillna("none"))
     table = tabulate(cells.to_numpy(), list(cells), disable_numparse=True)
@@ -19,7 +34,16 @@ def surrogates_text(scores: pd.DataFrame) -> str:
 
 
 def sweep_lines(sweep: Sweep, claims: pd.DataFrame) -> list[str]:
-    gains, lines = gains_over_random(sweep), []
+    """Sum up a sweep.
+
+    Args:
+        sweep: The sweep.
+        claims: The table of `judge_claims`.
+
+    Returns:
+        Its losses if they are few, its gains over `random`, the claims and any cautions.
+    """
+    gains, lines = gains_over_random(sweep), _few_losses(sweep)
     if not gains.empty:
         table = gains.pivot(index="filter", columns=["partition", "holdout_size"], values="gain")
         headers = [f"{kind}, {size} held out" for kind, size in table.columns]
@@ -31,13 +55,32 @@ def sweep_lines(sweep: Sweep, claims: pd.DataFrame) -> list[str]:
         f"{name} had the first {count} of {sweep.design.n_partitions} partitions."
         for name, count in sweep.fewer_partitions.items()
     ]
-    return [*lines, _claims_table(claims), *cautions(sweep)]
+    return [*lines, *_claims_lines(claims), *cautions(sweep)]
 
 
-def _claims_table(claims: pd.DataFrame) -> str:
-    table = verdicts(claims)
-    rows = [[claim, *map(WORDS.get, row), CLAIMS[claim]] for claim, *row in table.itertuples()]
-    text = tabulate(rows, ["", *table, "the paper's claim"], maxcolwidths=64)
-    untested = claims.dropna(subset="reason").groupby("reason", sort=False)["part"].unique()
-    reasons = [f"Not tested ({', '.join(parts)}): {why}." for why, parts in untested.items()]
-    return "\n".join(["", text, *reasons, ""])
+def _few_losses(sweep: Sweep) -> list[str]:
+    """The losses themselves, if they fit on a screen."""
+    if sweep.losses.empty:
+        return []
+    losses = over_changes(levelled_losses(sweep))
+    table = losses.pivot(
+        index="filter", columns=["partition", "holdout_size", "length"], values="excess_loss"
+    )
+    if table.shape[1] > _MOST_COLUMNS:
+        return []
+    headers = [f"{kind}, {size} held out\nlength {length}" for kind, size, length in table.columns]
+    rows = tabulate(table.loc[losses["filter"].unique()], ["\nfilter", *headers], floatfmt=".4f")
+    return ["Excess loss, as a mean over changes:", rows, ""]
+
+
+def _claims_lines(claims: pd.DataFrame) -> list[str]:
+    """Only the claims of which some part could be tested."""
+    table, lines = verdicts(claims), []
+    untested = (table == UNTESTABLE).all(axis=1)
+    if not untested.all():
+        rows = [[n, *map(WORDS.get, row), CLAIMS[n]] for n, *row in table[~untested].itertuples()]
+        lines = ["", tabulate(rows, ["", *table, "the paper's claim"], maxcolwidths=64)]
+    if len(parts := claims.dropna(subset="reason")["part"].unique()):
+        which = "The paper's claims" if untested.all() else f"Parts {', '.join(parts)}"
+        lines.append(f"{which} could not be tested; claims.csv says why.")
+    return lines
