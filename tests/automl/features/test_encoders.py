@@ -9,11 +9,12 @@ from scipy import sparse
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from taskselect.automl.arrays import dense
-from taskselect.automl.features import categories, numbers, text
+from taskselect.automl.features import categories, images, numbers, text
 from taskselect.automl.features.block import Columns
 from taskselect.automl.features.encoding import Encoding, block_names, load_block
 from taskselect.automl.features.views import Features, encode_text
-from taskselect.data.task import Part
+from taskselect.automl.losses import Loss
+from taskselect.data import Objective, Part
 from tests.automl import problems
 from tests.automl.problems import auc, make_problem
 
@@ -95,3 +96,31 @@ def test_a_sample_of_rows_keeps_the_class_balance_and_all_validation_rows(tmp_pa
     assert len(view.train) == pytest.approx(250, abs=1)
     assert view.labels.mean() == pytest.approx(problem.train.labels.mean(), abs=0.01)
     assert len(view.validation) == 100
+
+
+@pytest.mark.parametrize("kind", ["multiclass", "regression"])
+def test_target_encodings_of_other_types_do_not_leak_either(kind):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=3000)
+    indicators = Loss.of(Objective.of(kind, 3)).indicators(labels)
+    ids = pd.Series([f"id {number}" for number in rng.integers(1500, size=3000)], dtype="str")
+    columns = Columns({0: ids}, labels, len(ids), indicators)
+    for block in (
+        categories.target(columns),
+        text.bayes_score(text.words(columns), labels, indicators),
+    ):
+        assert block.matrix.shape == indicators.shape
+        assert abs(np.corrcoef(block.matrix[:, 0], indicators[:, 0])[0, 1]) < 0.07
+
+
+def test_an_image_looks_the_same_in_any_mode():
+    gray = np.random.default_rng(0).integers(256, size=(20, 30), dtype=np.uint8)
+    gray[0, 0] = 255
+    modes = (
+        np.dstack([gray] * 3),
+        np.dstack([gray] * 3 + [gray | 255]),
+        gray.astype(np.uint16) * 257,
+    )
+    expected = images.pixels(problems.image_file(gray), 16)
+    for array in modes:
+        assert images.pixels(problems.image_file(array), 16) == pytest.approx(expected, abs=0.01)
