@@ -1,4 +1,7 @@
-"""The sweep on the paper's scale, against plain loops timed on a sample of the same work."""
+"""The sweep on the paper's scale, against plain loops timed on a sample of the same work.
+
+With --plain, a default sweep of 400 tasks with a user's filter that has no array code.
+"""
 
 import argparse
 import resource
@@ -7,6 +10,7 @@ import time
 import numpy as np
 from benchmarks.targets import Target, conclude
 
+import taskselect
 from taskselect.evaluation.partitions import lay_out
 from taskselect.evaluation.sweep import SweepDesign, run_sweep
 from taskselect.logs.log import Log
@@ -22,7 +26,11 @@ FILTERS = ["all", "random", "n_rows", "n_features", "descriptors", "performance"
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sample", type=int, default=1, help="partitions a cell for the loops")
-    sample = parser.parse_args().sample
+    parser.add_argument("--plain", action="store_true", help="time a plain filter instead")
+    arguments = parser.parse_args()
+    if arguments.plain:
+        conclude([Target("CPU seconds with a plain filter", plain_seconds(), at_most=120)])
+    sample = arguments.sample
     log = synthetic_log(np.random.default_rng(0), groups=(12, 18), changes=4)
     design = SweepDesign(changes_of(log))
     filters = builtin_filters(*FILTERS)
@@ -40,6 +48,20 @@ def main() -> None:
             Target("peak memory, GB", peak, at_most=1),
         ]
     )
+
+
+class NearestToTheMedian(taskselect.Filter):
+    def select(self, evidence, length, rng):
+        sizes = evidence.train.descriptors["n_rows"]
+        gaps = (sizes - evidence.holdout.descriptors["n_rows"].median()).abs()
+        return taskselect.Selection.equal(gaps.sort_values().index[:length].tolist())
+
+
+def plain_seconds() -> float:
+    log = synthetic_log(np.random.default_rng(0), groups=(200, 200), changes=4, trials=0)
+    began = time.process_time()
+    taskselect.sweep(log, filters=[NearestToTheMedian()])
+    return time.process_time() - began
 
 
 def loop_seconds(log: Log, design: SweepDesign, sample: int) -> float:

@@ -271,3 +271,21 @@ def test_under_a_shift_by_a_descriptor_a_short_filter_beats_all_tasks():
     gain = losses.query("filter == 'n_rows'").set_index("partition")
     assert gain["gain_over_all"]["shift"] > 3 * gain["gain_over_all_error"]["shift"] > 0
     assert gain["gain_over_all"]["shift"] > 3 * gain["gain_over_all"]["random"]
+
+
+def test_a_long_default_sweep_gives_a_plain_filter_three_sizes_and_says_so(log, monkeypatch):
+    monkeypatch.setattr("taskselect.evaluation.sweep._CALLS", 30)
+    monkeypatch.setattr("taskselect.evaluation.sweep._ENOUGH_PARTITIONS", 10)
+    spy = Spy()
+    spy.max_partitions = None
+    result = run_sweep(
+        log, {"spy": spy}, SweepDesign(changes_of(log), Sizes(["shift"], lengths=[1]), 12)
+    )
+    own = result.losses.query("filter == 'spy'")
+    assert (set(own["holdout_size"]), set(own["partitions"])) == ({1, 2, 6}, {10})
+    assert "10 at each of the holdout sizes [1, 2, 6]" in next(iter(result.left_out.values()))
+    assert len(spy.seen) == 3 * (10 + 80)  # once for all changes, since it reads no history
+
+    named = Sizes(["shift"], holdout_sizes=[1, 2, 3, 4], lengths=[1])
+    result = run_sweep(log, {"spy": spy}, SweepDesign(changes_of(log), named, 12))
+    assert (set(result.losses["partitions"]), result.left_out) == ({12}, {})

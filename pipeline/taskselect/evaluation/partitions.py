@@ -1,7 +1,7 @@
 """Which partitions a log's tasks can supply, and drawing them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 
@@ -229,6 +229,19 @@ def lean(values: pd.Series, strength: float = STRENGTH) -> Floats:
     """
     rank = values.rank()
     return (strength * (rank - rank.mean()) / rank.std()).fillna(0.0).to_numpy()
+
+
+def three_of(values: Iterable[int]) -> list[int]:
+    """Thin out some sizes.
+
+    Args:
+        values: The sizes.
+
+    Returns:
+        The smallest, a middle and the largest.
+    """
+    ordered = sorted({*map(int, values)})
+    return sorted({ordered[0], ordered[(len(ordered) - 1) // 3], ordered[-1]})
 
 
 def short_length(train_size: int) -> int:

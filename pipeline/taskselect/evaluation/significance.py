@@ -4,6 +4,7 @@ Partitions share tasks, so the spread over them shrinks to nothing as more are d
 doubt about other tasks does not. That doubt is the spread over bootstrap samples of the tasks.
 """
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -125,16 +126,22 @@ class Comparison:
         self.choices: dict[str, Choices] = {}
         self.losses: dict[str, Floats] = {}
 
-    def add(self, name: str, filter: Filter | Oracle, calls: tuple[int, int] | None = None) -> None:
+    def add(
+        self,
+        name: str,
+        filter: Filter | Oracle,
+        real: int = sys.maxsize,
+        resampled: int = sys.maxsize,
+    ) -> None:
         """Let a filter choose, and score it.
 
         Args:
             name: Its key in `choices` and `losses`.
             filter: Any filter, or the oracle.
-            calls: On about how many real and resampled partitions a filter without array code is
-                called; by default, on all.
+            real: On how many real partitions a filter without array code is called.
+            resampled: And on about how many resampled ones.
         """
-        rows = self._rows(*calls) if calls else None
+        rows = self._rows(real, resampled)
         self.choices[name] = choices = self.engine.choose(
             filter, self.partitions, self.lengths, self.changes, self._seed, rows=rows
         )
@@ -179,7 +186,7 @@ class Comparison:
     def _rows(self, real: int, resampled: int) -> Positions:
         grid = np.arange(self.count, len(self.partitions)).reshape(self._resamples, -1)
         each = max(resampled // self._resamples, _FEWEST_PER_RESAMPLE)
-        used = grid[: resampled and max(resampled // each, _FEWEST_RESAMPLES), :each]
+        used = grid[: max(resampled // each, _FEWEST_RESAMPLES) if resampled else 0, :each]
         return np.append(np.arange(min(real, self.count)), used)
 
 

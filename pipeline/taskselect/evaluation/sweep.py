@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from taskselect.errors import InputError, list_names, require_at_least
 from taskselect.evaluation.engine import Engine, log_loss, mean_over
-from taskselect.evaluation.partitions import KINDS, Layout, Sizes, lay_out
+from taskselect.evaluation.partitions import KINDS, Layout, Sizes, lay_out, three_of
 from taskselect.evaluation.significance import Comparison, permutation_p_value
 from taskselect.logs.log import Log
 from taskselect.method.arrays import Floats, mean_of_known
@@ -26,9 +26,8 @@ MOST_PARTITIONS = 20_000
 _MOST_ROWS = 1_000_000  # of the table of partitions
 _RESAMPLES_FOR_BANDS, _RESAMPLES_FOR_TESTS, _PARTITIONS_PER_RESAMPLE = 30, 100, 40
 _PERMUTATIONS, _PARTITIONS_PER_PERMUTATION = 199, 200
-# A filter without array code is called on this many partitions, shared among the holdout sizes:
-# resampled ones at the tested sizes, and each of real and resampled ones at the others.
-_CALLS_FOR_TESTS, _CALLS_FOR_BANDS = 4000, 3000
+# A filter without array code is called about this often on real partitions, and on resampled ones.
+_CALLS, _ENOUGH_PARTITIONS = 15_000, 200
 
 
 @dataclass(frozen=True)
@@ -105,24 +104,18 @@ def run_sweep(log: Log, filters: Filters, design: SweepDesign, progress: Progres
     if not changes:
         return Sweep(design, pd.DataFrame(), pd.DataFrame(), pd.DataFrame(), left_out, {})
     filters = {**filters, REFERENCE: filters.get(REFERENCE, RandomTasks())}
-    fewer = {
-        name: limit
-        for name, one in filters.items()
-        if (limit := getattr(one, "max_partitions", None)) and limit < design.n_partitions
-        if name != REFERENCE and not engine.array_code(one, changes[0])
-    }
+    quotas = _quotas(engine, changes[0], filters, layouts, design)
     losses, contrasts, unavailable = [], [], {}
-    for layout, size in progress([(one, size) for one in layouts for size in one.holdout_sizes]):
+    for layout, size in progress(_cells(layouts)):
         comparison, rng = _compare(engine, changes, layout, size, design)
-        tested = size in _tested_sizes(layout)
-        for name, one in filters.items():
-            if tested or name not in fewer:
-                comparison.add(name, one, _calls(one, design.n_partitions, layouts, tested))
+        for name, (cells, *calls) in quotas.items():
+            if (layout.kind, size) in cells:
+                comparison.add(name, filters[name], *calls)
                 for baseline, why in comparison.choices[name].unavailable.items():
                     unavailable[name, baseline] = why
         keys = {"partition": layout.kind, "train_size": layout.train_size, "holdout_size": size}
         losses += [keys | columns for columns in _losses(comparison)]
-        if tested:
+        if size in _tested_sizes(layout):
             permuted = _permutation_tests(comparison, filters, layout, rng)
             contrasts += [keys | columns for columns in _contrasts(comparison, permuted)]
     tables = _table(losses), _table(contrasts)
@@ -131,6 +124,15 @@ def run_sweep(log: Log, filters: Filters, design: SweepDesign, progress: Progres
         if baseline not in answered:
             which = f" for changes from {baseline}" if len(answered) else ""
             left_out[f"the filter {name}{which}"] = why
+    fewer = {}
+    for name, (cells, real, _) in quotas.items():
+        if real == getattr(filters[name], "max_partitions", None) != design.n_partitions:
+            fewer[name] = real
+        elif real < design.n_partitions or len(cells) < len(_cells(layouts)):
+            left_out[f"some partitions for the filter {name}"] = (
+                f"it has no array code, so it had {real} at each of the holdout sizes"
+                f" {sorted({size for _, size in cells})}; give holdout_sizes to get all"
+            )
     by_change = {change: engine.improvements(change) for change in changes}
     improvements = pd.concat(by_change, names=[*Change._fields, "task"]).reset_index()
     return Sweep(design, improvements, *tables, left_out, fewer)
@@ -153,19 +155,18 @@ def each_partition(
     """
     engine, changes, layouts, left_out = prepare(log, design)
     filters = {**filters, REFERENCE: filters.get(REFERENCE, RandomTasks())}
-    cells = [(one, size) for one in layouts for size in one.holdout_sizes if changes]
+    cells = _cells(layouts) if changes else []
     count = sum(len(one.lengths) for one, _ in cells) * len(filters) * len(changes)
     if count * design.n_partitions > _MOST_ROWS:
         raise InputError(
             f"the table would have {count * design.n_partitions:,} rows, and the limit is"
             f" {_MOST_ROWS:,}; give fewer lengths, holdout_sizes, filters or partitions"
         )
-    rows = []
+    rows, quotas = [], _quotas(engine, changes[0], filters, layouts, design) if changes else {}
     for layout, size in progress(cells):
         comparison, _ = _compare(engine, changes, layout, size, design)
-        for name, one in filters.items():
-            real, _ = _calls(one, design.n_partitions, layouts, size in _tested_sizes(layout))
-            comparison.add(name, one, (real, 0))
+        for name in (name for name in quotas if (layout.kind, size) in quotas[name].cells):
+            comparison.add(name, filters[name], quotas[name].real, resampled=0)
             rows += [(layout.kind, size, name, *row) for row in _draws(comparison, name)]
             for why in comparison.choices[name].unavailable.values():
                 left_out[f"the filter {name} on some partitions"] = why
@@ -226,17 +227,45 @@ def _tested_sizes(layout: Layout) -> set[int]:
     return {layout.holdout_sizes[0], layout.holdout_sizes[-1]}
 
 
-def _calls(
-    filter: Filter | Oracle, count: int, layouts: list[Layout], tested: bool
-) -> tuple[int, int]:
-    """The real and resampled partitions of one holdout size for a filter without array code."""
-    most = getattr(filter, "max_partitions", None)
-    real, resampled = (most, 4 * most) if most else (count, 10 * count)
-    with_tests = sum(len(_tested_sizes(layout)) for layout in layouts)
-    if tested:
-        return real, min(resampled, _CALLS_FOR_TESTS // with_tests)
-    share = _CALLS_FOR_BANDS // (sum(len(layout.holdout_sizes) for layout in layouts) - with_tests)
-    return min(real, share), min(resampled, share)
+def _cells(layouts: list[Layout]) -> list[tuple[Layout, int]]:
+    return [(layout, size) for layout in layouts for size in layout.holdout_sizes]
+
+
+class _Quota(NamedTuple):
+    """Where a filter is scored, and on how many real and resampled partitions of each."""
+
+    cells: set[tuple[str, int]]  # kinds of partition, with holdout sizes
+    real: int = MOST_PARTITIONS
+    resampled: int = MOST_PARTITIONS
+
+
+def _quotas(
+    engine: Engine, change: Change, filters: Filters, layouts: list[Layout], design: SweepDesign
+) -> dict[str, _Quota]:
+    """Everything for array code. For other filters, what keeps a default sweep to minutes."""
+
+    def cells(sizes: Callable[[Layout], Iterable[int]]) -> set[tuple[str, int]]:
+        return {(layout.kind, size) for layout in layouts for size in sizes(layout)}
+
+    def share(among: set[tuple[str, int]]) -> int:
+        lengths = {layout.kind: len(layout.lengths) for layout in layouts}
+        return _CALLS // max(sum(lengths[kind] for kind, _ in among), 1)
+
+    count, every, quotas = design.n_partitions, cells(lambda one: one.holdout_sizes), {}
+    for name, one in filters.items():
+        most, where, real = getattr(one, "max_partitions", None), every, count
+        if engine.array_code(one, change):
+            quotas[name] = _Quota(every)
+            continue
+        if most and most < count:
+            where, real = every if name == REFERENCE else cells(_tested_sizes), most
+        elif not (most or design.sizes.holdout_sizes or name == REFERENCE):
+            if share(every) < min(count, _ENOUGH_PARTITIONS):
+                where = cells(lambda one: three_of(one.holdout_sizes))
+            real = min(count, max(share(where), _ENOUGH_PARTITIONS))
+        resampled = min(max(share(where), _ENOUGH_PARTITIONS), (4 if most else 10) * real)
+        quotas[name] = _Quota(where, real, resampled)
+    return quotas
 
 
 def _compare(

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from taskselect.errors import counted
 from taskselect.evaluation import diagnostics
-from taskselect.evaluation.partitions import Layout
+from taskselect.evaluation.partitions import Layout, three_of
 from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log
 from taskselect.method.improvement import Change
@@ -34,7 +34,7 @@ def draw_agreement(log: Log, sweep: Sweep) -> Drawing:
     telling, helpful = drawn.telling_change(), rows.most_helpful(sweep)
     cases = [(KIND_WORDS[kind], kind, telling) for kind in drawn.layouts]
     cases.append(("Most helpful change", cases[-1][1], helpful))
-    length = rows.three_of(drawn.common("lengths"))[:2][-1]
+    length = three_of(drawn.common("lengths"))[:2][-1]
     holdout_size = max(drawn.common("holdout_sizes"))
     figure, (grid,) = drawing.panels(1, len(cases), 2.45, sharex=True, sharey=True)
     changes = list(rows.probabilities(sweep))
@@ -60,7 +60,7 @@ def draw_agreement(log: Log, sweep: Sweep) -> Drawing:
 def draw_agreement_by_size(log: Log, sweep: Sweep) -> Drawing:
     drawn = _Samples(log, sweep)
     change = drawn.telling_change()
-    lengths, sizes = (rows.three_of(drawn.common(name)) for name in ("lengths", "holdout_sizes"))
+    lengths, sizes = (three_of(drawn.common(name)) for name in ("lengths", "holdout_sizes"))
     height = 0.9 + 1.35 * len(lengths)
     figure, grid = drawing.panels(len(lengths), len(sizes), height, sharex=True, sharey=True)
     tables = {}

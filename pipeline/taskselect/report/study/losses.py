@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 
 from taskselect.errors import counted
 from taskselect.evaluation.overview import over_changes
+from taskselect.evaluation.partitions import three_of
 from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log
 from taskselect.report.study import drawing, rows
@@ -50,7 +51,7 @@ def draw_baselines(log: Log, sweep: Sweep) -> Drawing:
 def draw_losses(log: Log, sweep: Sweep) -> Drawing:
     data = over_changes(rows.comparable_losses(sweep))
     kinds = data.groupby("partition", sort=False)
-    sizes = {kind: rows.three_of(of_kind["holdout_size"].tolist()) for kind, of_kind in kinds}
+    sizes = {kind: three_of(of_kind["holdout_size"].tolist()) for kind, of_kind in kinds}
     figure, grid = drawing.panels(len(sizes), max(map(len, sizes.values())), 1 + 1.75 * len(sizes))
     for (kind, of_kind), row in zip(kinds, grid, strict=True):
         row[0].set_ylabel(KIND_WORDS[str(kind)], weight="bold")

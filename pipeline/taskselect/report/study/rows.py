@@ -1,7 +1,5 @@
 """The parts of a sweep that the figures draw, and their names."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from taskselect.errors import counted
@@ -74,12 +72,6 @@ def shown_changes(sweep: Sweep) -> tuple[list[Change], str]:
     if shown != changes:
         words += f" The first {len(shown)} of {len(changes)} are drawn."
     return shown, words
-
-
-def three_of(values: Sequence[int]) -> list[int]:
-    """The smallest, a middle and the largest."""
-    ordered = sorted({*map(int, values)})
-    return sorted({ordered[0], ordered[(len(ordered) - 1) // 3], ordered[-1]})
 
 
 class FigureUnavailable(Exception):
