@@ -54,11 +54,12 @@ def test_the_callers_frame_is_left_as_it_is():
     assert runs.equals(before)
 
 
-def test_a_path_in_place_of_an_object_names_the_reader():
-    with pytest.raises(taskselect.InputError, match="read_log"):
-        taskselect.verdict("log", "old", "new")
-    with pytest.raises(taskselect.InputError, match="read_plan"):
-        taskselect.verdict(noisy_runs([1]), "old", "new", plan="plan.json")
+def test_paths_do_in_place_of_objects(tmp_path):
+    taskselect.write_log(development(), tmp_path / "log")
+    plan = taskselect.select(tmp_path / "log", production())
+    taskselect.write_plan(plan, tmp_path / "plan.json")
+    found = taskselect.verdict(tmp_path / "log", "old", "new", plan=str(tmp_path / "plan.json"))
+    assert found.interval == taskselect.verdict(development(), "old", "new", plan=plan).interval
 
 
 @pytest.mark.parametrize("setups", [(1, 2), (1.0, 1.5)])

@@ -16,6 +16,7 @@ __all__ = [
     "Log",
     "LogInfo",
     "Plan",
+    "Policy",
     "Selection",
     "TaskInfo",
     "Verdict",
@@ -48,14 +49,16 @@ _NAMES_BY_MODULE = {
     "method.evidence": ["Evidence"],
     "method.filters.base": ["Filter", "Selection"],
     "decision.plan": ["Plan", "read_plan", "write_plan"],
+    "decision.policy": ["Policy"],
     "decision.verdict": ["Verdict"],
-    "report.verdict.page": ["to_html"],
-    "report.verdict.text": ["to_markdown"],
+    "report.verdict_page": ["to_html"],
+    "report.verdict": ["to_markdown"],
 }
 
 if TYPE_CHECKING:
     from taskselect.api import select, verdict
     from taskselect.decision.plan import Plan, read_plan, write_plan
+    from taskselect.decision.policy import Policy
     from taskselect.decision.verdict import Verdict
     from taskselect.errors import InputError
     from taskselect.evaluation.api import backtest, sweep
@@ -66,8 +69,8 @@ if TYPE_CHECKING:
     from taskselect.logs.log import Log, LogInfo, TaskInfo
     from taskselect.method.evidence import Evidence
     from taskselect.method.filters.base import Filter, Selection
-    from taskselect.report.verdict.page import to_html
-    from taskselect.report.verdict.text import to_markdown
+    from taskselect.report.verdict import to_markdown
+    from taskselect.report.verdict_page import to_html
 else:  # out of a type checker's sight, which would otherwise accept any misspelt name
 
     def __getattr__(name: str) -> object:

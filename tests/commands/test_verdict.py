@@ -33,17 +33,21 @@ def test_json_has_what_the_api_gives_and_null_for_the_unknown(cli):
     assert set(payload) == {
         *("decision", "p_improve", "interval", "baseline", "modified", "scoring", "margin"),
         *("with_plan", "blockers", "needs", "advice", "left_out", "warnings", "tasks"),
+        *("error_reduction", "error_reduction_interval", "metrics", "segments", "unplanned"),
+        *("time_ratio", "time_ratio_interval", "policy", "failed_rules", "notes"),
     }
     assert set(payload["tasks"][0]) == {
         *("task", "weight", "pairings", "won", "logit", "baseline_runs", "modified_runs"),
         *("quality_change", "new_failures", "baseline_seconds", "modified_seconds", "time_ratio"),
+        *("metric", "baseline_quality", "modified_quality", "error_reduction"),
+        *("severe_harm", "missing_runs"),
     }
     assert payload["tasks"][0]["time_ratio"] is None
     assert "<img" in Path("pages/verdict.html").read_text()
 
 
 def test_markdown_on_standard_output(cli):
-    assert cli(*VERDICT, "markdown=-").out.startswith("### Ship: new is better than old\n")
+    assert cli(*VERDICT, "markdown=-").out.startswith("### Ship: about ")
 
 
 def test_a_gate_with_a_plan_fails_while_a_task_is_missing(cli):

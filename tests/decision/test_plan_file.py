@@ -38,13 +38,40 @@ def test_a_plan_of_version_1_still_gives_its_verdict():
     assert found.interval == pytest.approx((0.391, 0.884), abs=0.01)
 
 
-def test_todays_plans_have_the_keys_of_their_version(path):
-    def keys(file):
-        plan = json.loads(file.read_bytes())
-        parts = [plan, plan["tasks"][0], plan["scoring"], plan["error_model"]]
-        return plan["format_version"], [set(part) for part in parts]
+def test_a_plan_of_version_1_gives_an_error_reduction_and_survives_rewriting(tmp_path):
+    plan = read_plan(VERSION_1)
+    halved = runs_of(
+        old=dict.fromkeys(plan.task_names, (0.8,)), new=dict.fromkeys(plan.task_names, (0.9,))
+    )
+    found = verdict(halved, "old", "new", plan=plan)
+    low, high = found.error_reduction_interval
+    assert found.error_reduction == pytest.approx(0.5)
+    assert low < 0.5 < high
+    write_plan(plan, tmp_path / "plan.json")
+    assert read_plan(tmp_path / "plan.json") == plan
 
-    assert keys(path) == keys(VERSION_1)
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"unlike_any": ["p0", "p1"]},
+        {"warnings": ["descriptors of production not known on both sides: 'size'"]},
+        {"warnings": ["the log and production have no descriptor in common (the log has none)"]},
+    ],
+)
+def test_what_version_1_only_warned_of_is_a_limit(tmp_path, edit):
+    assert read_plan(VERSION_1).limits == ()
+    (tmp_path / "plan.json").write_text(json.dumps(json.loads(VERSION_1.read_bytes()) | edit))
+    assert len(read_plan(tmp_path / "plan.json").limits) == 1
+
+
+def test_todays_plans_have_the_keys_of_version_2(path):
+    old, new = (json.loads(file.read_bytes()) for file in (VERSION_1, path))
+    assert new["format_version"] == 2
+    assert new.keys() ^ old.keys() == {"limits", "segments", "reduction_model"}
+    assert new["error_model"].keys() == old["error_model"].keys()
+    assert set(new["reduction_model"]) == {"tasks", "loadings", "own_variance", "targets", "scale"}
+    assert set(new["segments"][0]) == {"kind", "name", "share", "production", "development"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -61,10 +88,12 @@ def test_numbers_that_a_tool_rewrote_are_the_same_numbers(plan, path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda plan: plan.update(format_version=2, tasks=None), "upgrade taskselect"),
+        (lambda plan: plan.update(format_version=3, tasks=None), "upgrade taskselect"),
         (lambda plan: plan.pop("format_version"), "format_version"),
         (lambda plan: plan.pop("error_model"), "error_model"),
         (lambda plan: plan["error_model"].popitem(), "error_model"),
+        (lambda plan: plan["reduction_model"]["own_variance"].pop(), "wrong lengths"),
+        (lambda plan: plan["segments"].pop(), "other segments"),
         (lambda plan: plan["tasks"].clear(), "at least one task"),
         (lambda plan: plan["tasks"].append(plan["tasks"][0]), "each task once"),
         (lambda plan: plan["tasks"].append({"task": "mine", "weight": 0.1}), "'mine'"),

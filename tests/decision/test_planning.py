@@ -20,7 +20,7 @@ def test_a_plan_says_what_each_task_costs_and_stands_for(log):
     assert (planned.weight, planned.stands_for) == (1, ("p0", "p1", "p2"))
     number = int(planned.task[1:]) + 1
     assert (planned.seconds, plan.cost_share) == pytest.approx((360 * number, number / 210))
-    assert plan.warnings == plan.unlike_any == ()
+    assert plan.limits == plan.unlike_any == ()
 
 
 def test_a_production_task_goes_to_the_nearest_planned_task(log):
@@ -66,20 +66,21 @@ def test_without_run_times_there_is_a_plan_but_no_cost(log):
         select(untimed, production(), baseline="old", hours=3)
 
 
-def test_descriptors_match_whatever_their_letter_case(log):
+@pytest.mark.parametrize("spelling", ["N Classes", "classes", "numClasses", "number of classes"])
+def test_descriptors_match_however_they_are_spelt(log, spelling):
     development = Log(log.tasks.rename(columns={"n_features": "n_classes"}), log.runs)
     clean, typed = (
         select(development, production().rename(columns={"n_features": name}), filter="descriptors")
-        for name in ("n_classes", "N Classes")
+        for name in ("n_classes", spelling)
     )
     assert typed == clean
-    assert typed.warnings == ()
+    assert typed.limits == ()
 
 
-def test_no_descriptor_in_common_is_said_or_refused(log):
-    other = production().set_axis(["task", "rows", "columns"], axis=1)
+def test_no_descriptor_in_common_is_a_limit_or_refused(log):
+    other = production().set_axis(["task", "size", "columns"], axis=1)
     plan = select(log, other)
-    assert any("no descriptor in common" in line and "'rows'" in line for line in plan.warnings)
+    assert "could not use production's descriptors 'columns', 'size'" in plan.limits[0]
     assert not any(planned.stands_for for planned in plan.tasks)
     with pytest.raises(InputError, match="no descriptor in common"):
         select(log, other, filter="descriptors")
@@ -96,7 +97,7 @@ def test_a_production_task_is_not_confused_with_its_namesake(log, filter):
         (p.task, p.weight) for p in namesakes.tasks
     ]
     assert apart.error_model == namesakes.error_model
-    assert "'t00', 't01', 't02'" in namesakes.warnings[-1]
+    assert any("'t00', 't01', 't02'" in line for line in namesakes.warnings)
 
 
 def test_productions_runs_of_other_setups_change_nothing(log):

@@ -79,19 +79,27 @@ def test_a_failure_that_left_a_test_quality_behind_is_a_failure(pairing):
     assert found.blockers
 
 
-def test_a_gap_that_rules_out_the_test_quality_is_pointed_out():
-    runs = runs_of(old={"a": [1], "b": [1]}, new={"a": [2], "b": [2]})
-    found = verdict(runs.assign(test_quality=[1, 1, 0, None]), "old", "new")
-    assert found.scoring.quality == "quality"
-    assert "finished runs on 'b' have none" in found.warnings[0]
+def test_a_run_without_a_test_quality_is_missing_and_the_rest_are_judged_by_it():
+    runs = noisy_runs([4] * 8)
+    tested = 1.6 - runs["quality"]
+    found = verdict(runs.assign(test_quality=tested[:-1]), "old", "new")
+    assert (found.scoring.quality, found.decision) == ("test_quality", "hold")
+    assert found.tasks[["new_failures", "missing_runs"]].sum().tolist() == [0, 1]
 
 
-def test_a_loss_that_was_negated_on_one_side_only_is_pointed_out():
-    runs = noisy_runs([0] * 6)
-    runs.loc[runs["setup"] == "old", "quality"] *= -1
-    assert "the same direction" in verdict(runs, "old", "new").warnings[0]
+@pytest.mark.parametrize("flipped", [12, 3])
+def test_a_loss_that_was_negated_on_one_side_only_is_refused(flipped):
+    runs = noisy_runs([0] * 12)
+    runs.loc[(runs["setup"] == "old") & (runs["task"] < f"t{flipped:02}"), "quality"] *= -1
+    with pytest.raises(InputError, match="the same direction"):
+        verdict(runs, "old", "new")
+    info = LogInfo(tasks=dict.fromkeys(runs["task"], TaskInfo(metric="r2")))
+    assert verdict(Log(None, runs, info=info), "old", "new").error_reduction > 0
+
+
+def test_qualities_around_zero_are_judged():
     centred = noisy_runs([1] * 6).eval("quality = quality - 0.805")
-    assert verdict(centred, "old", "new").warnings == ()
+    assert verdict(centred, "old", "new").p_improve > 0.5
 
 
 def test_a_margin_lets_a_refactor_pass_but_not_a_regression():
@@ -151,7 +159,7 @@ def test_identical_results_need_neither():
     found = verdict(noisy_runs([0] * 8), "old", "old", pairing="matched")
     assert (found.p_improve, found.decision, found.needs) == (0.5, "inconclusive", None)
     assert "Every pairing is a tie" in found.advice
-    assert found.warnings == ("the baseline and the modified setup are both 'old'",)
+    assert found.failed_rules == ("nothing_to_compare",)
 
 
 @pytest.mark.parametrize(
@@ -162,7 +170,7 @@ def test_identical_results_need_neither():
         ({"modified": "late", "pairing": "matched"}, "give pairing=all"),
         ({"modified": "new", "margin": np.nan}, "margin is nan"),
         ({"modified": "new", "pairing": "match"}, "did you mean 'matched'"),
-        ({"modified": "new", "quality": "test_quality"}, "has a test_quality"),
+        ({"modified": "new", "quality": "test_quality"}, "unknown column"),
     ],
 )
 def test_what_cannot_be_judged(options, message):

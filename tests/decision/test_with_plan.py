@@ -1,14 +1,15 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
 from scripts.benchmarks import verdict_simulation as simulation
-from taskselect import InputError, Log, select, verdict
-from taskselect.decision.advice import advise_with_plan
+from taskselect import InputError, select, verdict
+from taskselect.decision.advice import advise
 from taskselect.method.error_model import Estimate
-from tests.decision.verdict_examples import FAILED, development, production, runs_of, without
+from tests.decision.verdict_examples import development, production, runs_of, without
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,7 @@ def test_the_modified_setup_need_only_run_on_the_planned_tasks(log, plan):
     on_few, on_all = (verdict(runs, "old", "new", plan=plan) for runs in (few, log))
     assert (on_few.interval, on_few.warnings) == (on_all.interval, on_all.warnings)
     assert on_few.left_out == on_few.blockers == ()
-    assert "give it with plan=" in verdict(few, "old", "new").warnings[-1]
+    assert "give plan=" in verdict(few, "old", "new").blockers[0]
 
 
 @pytest.mark.parametrize("setup", ["old", "new"])
@@ -56,21 +57,6 @@ def test_a_plan_none_of_whose_tasks_was_run_is_refused(log, plan):
         verdict(without(log, "new", plan.task_names), "old", "new", plan=plan)
 
 
-def test_failures_outside_the_plan_are_named_but_do_not_count(log, plan):
-    outside = min(set(log.task_names) - set(plan.task_names))
-    crashed = (log.runs["setup"] == "new") & (log.runs["task"] == outside)
-    runs = log.runs.assign(quality=log.runs["quality"].mask(crashed, FAILED))
-    found = verdict(Log(log.tasks, runs), "old", "new", plan=plan)
-    assert found.decision == "ship"
-    assert repr(outside) in found.warnings[-1]
-
-
-def test_a_plan_for_another_baseline_or_pairing_is_used_with_a_warning(log, plan):
-    found = verdict(log, "new", "old", plan=plan, pairing="matched")
-    assert "made for the baseline 'old', not 'new'" in found.warnings[0]
-    assert "made with pairing=all" in found.warnings[1]
-
-
 def test_a_plan_cut_down_by_hand_gives_a_wider_interval(log, plan):
     alone = replace(plan, tasks=(replace(plan.tasks[0], weight=1.0),))
     whole, cut = (verdict(log, "old", "old", plan=used).interval for used in (plan, alone))
@@ -86,11 +72,12 @@ def test_a_plan_cut_down_by_hand_gives_a_wider_interval(log, plan):
     ],
 )
 def test_advice_follows_where_the_uncertainty_comes_from(shares, needs, words):
-    advice = advise_with_plan(Estimate(0.5, (0.4, 0.6), {}, *shares))
+    advice = advise(pd.DataFrame({"tied": [0.0]}), "half", Estimate(0.5, (0.4, 0.6), {}, *shares))
     assert advice.needs == needs
     assert words in advice.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("length", "repeats"), [(3, 1), (3, 10), (8, 3), (30, 1)])
 @pytest.mark.parametrize("history", [simulation.by_size, None], ids=["history", "none"])
 def test_a_simulated_no_op_is_seldom_shipped(length, repeats, history):

@@ -2,11 +2,13 @@ import base64
 import re
 from html.parser import HTMLParser
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from taskselect import to_html, to_markdown, verdict
-from taskselect.report.verdict.text import to_terminal
-from tests.decision.verdict_examples import FAILED, noisy_runs, runs_of
+from taskselect import Log, select, to_html, to_markdown, verdict
+from taskselect.report.verdict import to_terminal
+from tests.decision.verdict_examples import FAILED, development, noisy_runs, production, runs_of
 
 NAMES = ["<script>", "a|b", "=1+1", "[x](y)", "*a* _b_ `c`", "$\\x$", "@all", "数据", "a\n\x1b[2J"]
 
@@ -42,7 +44,7 @@ def test_names_stay_text_in_markdown(hostile):
     text = to_markdown(hostile)
     assert set(re.findall(r"</?(\w+)", text)) == {"details", "summary"}
     rows = [re.split(r"(?<!\\)\|", line) for line in text.splitlines() if line.startswith("|")]
-    assert [len(row) for row in rows] == [8] * (len(NAMES) + 2)
+    assert [len(row) for row in rows] == [len(rows[0])] * (len(NAMES) + 2)
     escaped = {r"a\|b", "&lt;script&gt;", r"\[x\](y)", r"\*a\* \_b\_ \`c\`", r"\$\\x\$", "=1+1"}
     assert escaped <= {row[1].strip() for row in rows}
     assert "@all" not in text
@@ -53,35 +55,60 @@ def test_names_cannot_steer_a_terminal(hostile):
     assert "\x1b" not in to_terminal(hostile)
 
 
+def scaled(factor, seconds=1.0):
+    """`new` has `factor` times the error of `old`, and takes `seconds` times as long."""
+    errors = {f"t{n}": [0.1 + n / 100] * 3 for n in range(8)}
+    runs = runs_of(old=errors, new=errors)
+    is_new = runs["setup"] == "new"
+    error = runs["quality"].mask(is_new, runs["quality"] * factor)
+    return runs.assign(quality=1 - error, seconds=np.where(is_new, seconds, 1.0))
+
+
 @pytest.mark.parametrize(
-    ("effect", "options", "headline"),
+    ("runs", "options", "start"),
     [
-        (3, {}, "SHIP: new is better than old"),
-        (-3, {}, "HOLD: new is worse than old"),
-        (0, {}, "INCONCLUSIVE: the runs do not show whether new is better than old"),
-        (0, {"margin": 0.03}, "SHIP: new is no worse than old, given a margin of 0.03"),
-        (-6, {"margin": 0.03}, "HOLD: new is worse than old, given a margin of 0.03"),
-        (0, {"margin": -0.03}, "HOLD: new is not better than old by more than 0.03"),
-        (-3, {"ties": "strict"}, "HOLD: new is not better than old"),
+        (scaled(0.96, 1.1), {}, "Ship: about 4% less error on tasks like the benchmark's"),
+        (scaled(1.25), {}, "Hold: about 25% more error"),
+        (scaled(3), {}, "Hold: about 3.0 times the error"),
+        (scaled(1), {}, "Inconclusive: too close to call; about the same error"),
+        (scaled(1.005), {"max_error_increase": 0.01}, "Ship: no worse than is allowed; about 0.5%"),
+        (scaled(0.9), {"margin": -0.05}, "Hold: it wins too few of the comparisons"),
+        (scaled(0.9, 2), {"max_time_ratio": 1.2}, "Inconclusive: blocked by the limit on time"),
+        (scaled(1, 0.5), {"quality": "seconds"}, "Ship: about 50% better seconds"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_the_wording_follows_the_verdict(effect, options, headline):
-    text = to_terminal(verdict(noisy_runs([effect] * 8), "old", "new", **options))
-    assert headline in text.splitlines()
+def test_a_comment_opens_with_one_plain_sentence(runs, options, start):
+    assert to_markdown(verdict(runs, "old", "new", **options)).startswith(f"### {start}")
 
 
-def test_a_blocked_change_says_why_and_its_task_comes_first():
+def test_with_a_plan_the_sentence_has_customers_time_and_segments():
+    log = development()
+    runs = log.runs.assign(
+        seconds=log.runs["seconds"] * np.where(log.runs["setup"] == "new", 1.1, 1)
+    )
+    found = verdict(runs, "old", "new", plan=select(log, production(), baseline="old"))
+    assert re.match(
+        r"### Ship: about \d+% less error for customers \(\d+% to \d+%\), "
+        r"at 1\.1 times the training time; no segment is hurt\n",
+        to_markdown(found),
+    )
+
+
+def test_a_block_the_worst_task_and_the_logs_notes_need_no_click():
     runs = noisy_runs([4] * 12)
     runs.loc[runs.index[-1], "quality"] = FAILED
-    lines = to_terminal(verdict(runs, "old", "new")).splitlines()
-    assert lines[2].split()[:5] == ["t11", "5", "/", "5", "80%"]
-    assert "INCONCLUSIVE: new scores well against old, but is blocked" in lines
-    assert lines[-1].startswith("Blocks ship: new failures on 't11'")
+    found = verdict(Log(pd.DataFrame({"task": ["t00"]}), runs), "old", "new")
+    visible = to_markdown(found).split("<details>")[0]
+    assert "**Blocks ship:** new failures on 't11'" in visible
+    assert "**Worst task:** t11" in visible
+    assert "not in the tasks table" in visible
+    assert to_terminal(found).splitlines()[2].startswith("t11")
 
 
 def test_many_tasks_still_fit_a_comment_and_the_page_has_them_all():
     runs = noisy_runs([1] * 500, repeats=1)
     found = verdict(runs.assign(task=runs["task"] + "x" * 300), "old", "new")
     assert len(to_markdown(found)) < 65_536
-    assert "300 more tasks" in to_markdown(found)
+    assert "350 more tasks" in to_markdown(found)
     assert to_html(found).count("<tr>") == 501

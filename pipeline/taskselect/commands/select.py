@@ -5,22 +5,21 @@ Example:
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 
 from omegaconf import MISSING
 
+from taskselect import api
 from taskselect.commands.shared.catalog import load_filter
 from taskselect.commands.shared.destinations import FileKind, destinations
 from taskselect.commands.shared.options import CommonOptions, FilterOptions, option
 from taskselect.commands.shared.output import finish, show_notes
 from taskselect.commands.shared.overrides import as_typed
 from taskselect.decision.plan import plan_content, write_plan
-from taskselect.decision.planning import PlanRequest, make_plan
 from taskselect.files import write_text
 from taskselect.logs.folder import read_log
-from taskselect.method.improvement import Scoring
-from taskselect.report.plan.amlb import AMLB_HEADER, amlb_definition
-from taskselect.report.plan.text import explain_plan
+from taskselect.method.improvement import DIRECTIONS, Scoring
+from taskselect.report.plan import AMLB_HEADER, amlb_definition, explain_plan
 
 _PLAN = FileKind("a plan", r'\s*\{\s*"format_version": *\d+,\s*"tasks":\s*\[\s*\{\s*"task":')
 _AMLB = FileKind("a benchmark definition", re.escape(AMLB_HEADER))
@@ -39,21 +38,19 @@ class Options(FilterOptions, CommonOptions):
     filter: str = option("calibrated", "how the tasks are chosen", group="filter")
     length: int | None = option(None, "how many tasks; by default 8")
     hours: float | None = option(None, "in place of length, a limit on the baseline's run time")
+    ignore: list[str] = option([], "descriptors of production to leave out")
+    quality: str | None = option(
+        None, "any numeric column to compare; by default test_quality if most runs have one"
+    )
+    direction: str | None = option(None, "of that column, if its name does not say", DIRECTIONS)
     out: str = option("plan.json", "the plan file to write")
     amlb: str | None = option(None, "also write the tasks as an AutoML Benchmark definition")
     override: str | None = option(None, "also write the tasks as an argument for `taskselect run`")
 
 
 def main(options: Options) -> int:
-    request = PlanRequest(
-        load_filter(options.filter, options.filter_options),
-        options.filter,
-        length=options.length,
-        hours=options.hours,
-        baseline=options.baseline,
-        trials_setup=options.trials_setup,
-        seed=options.seed,
-    )
+    """Run the command with its `options`, and give its exit status."""
+    chooser = load_filter(options.filter, options.filter_options)
     paths = destinations(
         options.invocation,
         reads=[options.log, options.production],
@@ -61,11 +58,13 @@ def main(options: Options) -> int:
         amlb=(options.amlb, _AMLB),
         override=(options.override, _OVERRIDE),
     )
-    log, production = read_log(options.log), read_log(options.production)
+    log = read_log(options.log)
     show_notes(log.notes, "the log")
-    show_notes(production.notes, "production")
-    scoring = Scoring.for_log(log, options.pairing, options.ties, options.quality)
-    plan = make_plan(log, production, request, scoring)
+    keywords = ["baseline", "length", "hours", "ignore", "trials_setup", "seed", *asdict(Scoring())]
+    given = {name: getattr(options, name) for name in keywords}
+    plan = replace(
+        api.select(log, options.production, filter=chooser, **given), filter=options.filter
+    )
 
     if "amlb" in paths:  # first, since it alone can be refused
         write_text(paths["amlb"], amlb_definition(plan, log.info))

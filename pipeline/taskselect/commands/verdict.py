@@ -1,78 +1,112 @@
-"""Judge a change: ship, hold or inconclusive.
+"""Judge a change: ship, hold or inconclusive, with how much, for whom and at what cost.
 
-  taskselect verdict log=DIR baseline=A modified=B [plan=plan.json]
+Options override those of the policy file, which has the same names.
 
-Without a plan, every task that both setups have counts equally. margin=M is added to the modified
-qualities, so that a refactor can pass as no worse. markdown=FILE and html=FILE also write the
-verdict for a pull request and as a page; markdown=- prints it. With gate=true the exit status is 3
-for hold and 4 for inconclusive.
+Example:
+    taskselect verdict log=log baseline=main modified=pr-128 plan=plan.json \\
+        max_time_ratio=1.2 markdown=comment.md gate=true
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from omegaconf import MISSING
 
+from taskselect import api
 from taskselect.commands.shared.destinations import FileKind, destinations
-from taskselect.commands.shared.options import CommonOptions, ScoringOptions
-from taskselect.commands.shared.output import finish, show_notes
-from taskselect.decision.plan import read_plan
-from taskselect.decision.verdict import Policy, judge
+from taskselect.commands.shared.options import CommonOptions, option
+from taskselect.commands.shared.output import finish
+from taskselect.decision import Policy, Verdict
 from taskselect.errors import InputError
 from taskselect.files import write_text
-from taskselect.logs.folder import read_log
-from taskselect.method.improvement import Change
-from taskselect.report.verdict.text import to_markdown, to_payload, to_terminal
+from taskselect.method.improvement import DIRECTIONS, PAIRINGS, TIES
+from taskselect.report.verdict import to_markdown, to_payload, to_terminal
 
-_GATE_STATUS = {"ship": 0, "hold": 3, "inconclusive": 4}
+EXIT_STATUS = {"ship": 0, "hold": 3, "inconclusive": 4}
 _MARKDOWN = FileKind("a verdict", r"### (Ship|Hold|Inconclusive): .*<summary>By task")
 _PAGE = FileKind("a verdict's page", r'<!doctype html>.*<h1><span class="decision ')
 
 
 @dataclass
-class Options(ScoringOptions, CommonOptions):
-    log: str = MISSING
-    baseline: str = MISSING
-    modified: str = MISSING
-    plan: str | None = None
-    margin: float = 0.0
-    gate: bool = False
-    allow_failures: bool = False
-    allow_missing: bool = False
-    markdown: str | None = None
-    html: str | None = None
+class VerdictOptions(CommonOptions):
+    """Of the commands that end with a verdict: the policy, and the files to write."""
+
+    policy: str | None = option(None, "a YAML file that sets any of the next 13 options")
+    max_error_increase: float | None = option(
+        None, "the share of extra error that passes as no worse, such as 0.01"
+    )
+    max_time_ratio: float | None = option(None, "the most that run time may grow by, such as 1.2")
+    margin: float | None = option(None, "added to the modified qualities, in the metric's units")
+    repeats: int | None = option(None, "the runs intended for a task, if the other setup has more")
+    allow_harm: bool | None = option(None, "ship despite severe harm to a task or a hurt segment")
+    allow_failures: bool | None = option(None, "ship despite new failures")
+    allow_missing: bool | None = option(None, "ship despite missing runs or a failed baseline")
+    allow_unlike_production: bool | None = option(
+        None, "ship although the log cannot speak for production"
+    )
+    allow_other_plan: bool | None = option(None, "ship with a plan for another baseline or scoring")
+    pairing: str | None = option(
+        None,
+        "compare each run with each, or equal repeats; by default as the plan or log says",
+        PAIRINGS,
+    )
+    ties: str | None = option(None, "count a tie as half a win (the default), or as a loss", TIES)
+    quality: str | None = option(
+        None, "any numeric column to compare; by default test_quality if both setups have it"
+    )
+    direction: str | None = option(None, "of that column, if its name does not say", DIRECTIONS)
+    markdown: str | None = option(None, "a file for the comment on a pull request; - prints it")
+    html: str | None = option(None, "a file for a page with a plot")
+
+    def read_policy(self) -> Policy:
+        """The policy file, overridden by the options that were given."""
+        return Policy.of(self.policy, **{f.name: getattr(self, f.name) for f in fields(Policy)})
+
+    def verdict_files(self, reads: Iterable[str | None]) -> dict[str, Path]:
+        """Check where the verdict goes, before any work. No file of `reads` is replaced."""
+        if self.markdown == "-" and self.json:
+            raise InputError(
+                "markdown=- and json=true both want standard output; give markdown=FILE"
+            )
+        markdown = None if self.markdown == "-" else self.markdown
+        kinds = {"markdown": (markdown, _MARKDOWN), "html": (self.html, _PAGE)}
+        return destinations(self.invocation, reads=[*reads, self.policy], **kinds)
+
+    def show_verdict(self, verdict: Verdict, paths: dict[str, Path]) -> None:
+        """Print the `verdict`, and write it to the `paths` from `verdict_files`."""
+        if "markdown" in paths:
+            write_text(paths["markdown"], to_markdown(verdict))
+        if "html" in paths:
+            from taskselect.report.verdict_page import to_html  # matplotlib is slow to import
+
+            write_text(paths["html"], to_html(verdict))
+        text = to_markdown(verdict).rstrip() if self.markdown == "-" else to_terminal(verdict)
+        finish(self, text, to_payload(verdict))
+
+
+@dataclass
+class Options(VerdictOptions):
+    """The options of `verdict`."""
+
+    log: str = option(MISSING, "the log that holds the runs of both setups")
+    baseline: str = option(MISSING, "the setup before the change")
+    modified: str = option(MISSING, "the setup after it")
+    plan: str | None = option(None, "judge for production; without it, all the tasks count")
+    gate: bool = option(False, "exit with 3 for hold and 4 for inconclusive")
 
 
 def main(options: Options) -> int:
-    prints_markdown = options.markdown == "-"
-    if prints_markdown and options.json:
-        raise InputError("markdown=- and json=true both want standard output; give markdown=FILE")
+    """Run the command with its `options`, and give its exit status."""
     if Path(options.log).is_file():
         raise InputError(f"{options.log} is a file, not a log's folder; `import` makes a log of it")
-    markdown = None if prints_markdown else options.markdown
-    reads = [options.log, options.plan]
-    paths = destinations(
-        options.invocation, reads=reads, markdown=(markdown, _MARKDOWN), html=(options.html, _PAGE)
+    paths = options.verdict_files(reads=[options.log, options.plan])
+    verdict = api.verdict(
+        options.log,
+        options.baseline,
+        options.modified,
+        plan=options.plan,
+        policy=options.read_policy(),
     )
-    policy = Policy(
-        margin=options.margin,
-        allow_failures=options.allow_failures,
-        allow_missing=options.allow_missing,
-        pairing=options.pairing,
-        ties=options.ties,
-        quality=options.quality,
-    )
-    plan = None if options.plan is None else read_plan(options.plan)
-    log = read_log(options.log, trials=False)
-    show_notes(log.notes)
-    verdict = judge(log, Change(options.baseline, options.modified), policy, plan)
-
-    if "markdown" in paths:
-        write_text(paths["markdown"], to_markdown(verdict))
-    if "html" in paths:
-        from taskselect.report.verdict.page import to_html  # matplotlib is slow to import
-
-        write_text(paths["html"], to_html(verdict))
-    text = to_markdown(verdict).rstrip() if prints_markdown else to_terminal(verdict)
-    finish(options, text, to_payload(verdict))
-    return _GATE_STATUS[verdict.decision] if options.gate else 0
+    options.show_verdict(verdict, paths)
+    return EXIT_STATUS[verdict.decision] if options.gate else 0

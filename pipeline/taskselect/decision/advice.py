@@ -12,22 +12,31 @@ Need = Literal["repeats", "tasks"]
 
 
 class Advice(NamedTuple):
+    """What more runs should be of, if any would help, and why."""
+
     needs: Need | None
     text: str
 
 
-def advise(
-    table: pd.DataFrame, tied: pd.Series, ties: str, estimate: Estimate | None = None
-) -> Advice:
-    """From `compare_tasks` and `tied_shares` on the tasks that count, and a plan's estimate."""
-    if (tied == 1).all():
+def advise(table: pd.DataFrame, ties: str, estimate: Estimate | None = None) -> Advice:
+    """Say what would narrow the interval most.
+
+    Args:
+        table: From `compare_tasks`, for the tasks that count.
+        ties: The rule for ties.
+        estimate: With a plan, the sources of the uncertainty.
+
+    Returns:
+        The need, and a sentence or two.
+    """
+    if (table["tied"] == 1).all():
         return Advice(None, "Every pairing is a tie, so neither more repeats nor more tasks help.")
     if estimate is None:
-        return _advise_without_plan(table, tied, ties)
-    return advise_with_plan(estimate)
+        return _advise_without_plan(table, ties)
+    return _advise_with_plan(estimate)
 
 
-def advise_with_plan(estimate: Estimate) -> Advice:
+def _advise_with_plan(estimate: Estimate) -> Advice:
     shares = (
         f"Of the uncertainty, {estimate.repeats_share:.0%} is run noise, "
         f"{estimate.tasks_share:.0%} comes from the tasks left out, and "
@@ -46,7 +55,7 @@ def advise_with_plan(estimate: Estimate) -> Advice:
     )
 
 
-def _advise_without_plan(table: pd.DataFrame, tied: pd.Series, ties: str) -> Advice:
+def _advise_without_plan(table: pd.DataFrame, ties: str) -> Advice:
     if len(table) < FEWEST_DECIDING_TASKS:
         return Advice(
             "tasks",
@@ -59,17 +68,17 @@ def _advise_without_plan(table: pd.DataFrame, tied: pd.Series, ties: str) -> Adv
             "More repeats would help, as would more tasks: one repeat cannot tell run noise from "
             "real differences between the tasks.",
         )
-    share = _noise_share(table, tied, ties)
+    share = _noise_share(table, ties)
     reason = f"run noise explains about {share:.0%} of the tasks' disagreement."
     if share >= 0.5:
         return Advice("repeats", f"More repeats would help, as would more tasks: {reason}")
     return Advice("tasks", f"More tasks would help more than more repeats: {reason}")
 
 
-def _noise_share(table: pd.DataFrame, tied: pd.Series, ties: str) -> float:
+def _noise_share(table: pd.DataFrame, ties: str) -> float:
     """The part of the variance of the tasks' fractions that their own repeats account for."""
-    fraction, count = table["fraction"], repeats(table)
-    of_a_pairing = fraction * (1 - fraction) - (tied / 4 if ties == "half" else 0.0)
+    fraction, count = table["won"], repeats(table)
+    of_a_pairing = fraction * (1 - fraction) - (table["tied"] / 4 if ties == "half" else 0.0)
     # All against all, n runs a side give 2/3 of the variance of n matched pairs (Mann-Whitney).
     efficiency = (table["pairings"] > count).map({True: 2 / 3, False: 1.0})
     noise = (efficiency * of_a_pairing / (count - efficiency))[count > 1].mean()

@@ -1,20 +1,25 @@
-"""Making a plan: choose the tasks, and add their cost, their meaning and the error model."""
+"""Making a plan: choose the tasks, and add their cost, their meaning and the models."""
 
 import math
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import cached_property
 from numbers import Integral
+from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from taskselect.decision.plan import Plan, PlannedTask
-from taskselect.decision.resemblance import resemblance
-from taskselect.errors import InputError, list_names, require_at_least
-from taskselect.logs.log import Log
+from taskselect.decision.plan import Plan, PlannedTask, far_production, unused_descriptors
+from taskselect.decision.resemblance import Resemblance
+from taskselect.errors import InputError, list_names, require_at_least, unknown_name
+from taskselect.logs import Log, read_log
+from taskselect.logs.schema import is_runs_table
 from taskselect.method.cost import has_run_times, task_costs
-from taskselect.method.descriptors import shared_descriptors
 from taskselect.method.error_model import error_model
+from taskselect.method.error_reduction import task_metrics
 from taskselect.method.evidence import Evidence, TaskView
 from taskselect.method.filters import AllTasks
 from taskselect.method.filters.base import (
@@ -25,10 +30,216 @@ from taskselect.method.filters.base import (
     dispatch,
 )
 from taskselect.method.improvement import Scoring
+from taskselect.method.reduction_model import ReductionFit
+from taskselect.method.segments import find_segments, segment_traits
+
+DEFAULT_LENGTH = 8
+LogLike = Log | pd.DataFrame | str | Path
 
 
-def settle_baseline(log: Log, production: Log, baseline: str | None) -> str | None:
-    """The given setup or, if only one can be meant, that one."""
+def as_log(given: LogLike, argument: str, table: Literal["tasks", "runs"]) -> Log:
+    """Take what a caller gave for a log.
+
+    Args:
+        given: A `Log`, its path, or one table.
+        argument: The argument's name, for messages.
+        table: Which table a DataFrame is. For `runs`, a path's trials are not read.
+
+    Returns:
+        The log.
+    """
+    if isinstance(given, Log):
+        return given
+    if isinstance(given, str | Path):
+        return read_log(given, trials=table == "tasks")
+    if not isinstance(given, pd.DataFrame):
+        raise InputError(
+            f"{argument} is a {type(given).__name__}; give a Log, a path or a DataFrame"
+        )
+    if table == "runs":
+        return Log(None, given)
+    if is_runs_table(given):
+        raise InputError(f"{argument} holds runs, not tasks; give Log(tasks, runs)")
+    return Log(given)
+
+
+class Planner:
+    """Makes plans for one production. Its models are fitted once, however many plans it makes.
+
+    Args:
+        log: The development tasks. Every setup of it is history.
+        production: Production's tasks. Of its runs and trials, only the baseline's are read.
+        scoring: How runs are compared.
+        baseline: The setup that changes start from; by default the only one that can be meant.
+        trials_setup: A setup whose trials stand in for the baseline's own.
+        ignore: Descriptors of production to leave out.
+
+    Attributes:
+        baseline: That setup, or None.
+        evidence: What a filter chooses from, with production's segments.
+    """
+
+    def __init__(
+        self,
+        log: Log,
+        production: Log,
+        scoring: Scoring,
+        baseline: str | None = None,
+        trials_setup: str | None = None,
+        ignore: Collection[str] = (),
+    ) -> None:
+        for side, name in [(log, "the log"), (production, "production")]:
+            if side.tasks.empty:
+                raise InputError(f"{name} has no tasks; add a row for each to its tasks table")
+        if unknown := [name for name in ignore if name not in production.descriptors]:
+            raise unknown_name("descriptor of production", unknown[0], production.descriptors)
+        if trials_setup is not None:
+            trials_setup = log.check_setup(trials_setup, or_trials=True)
+        self._log, self._production = log, production
+        self.baseline = _settle_baseline(log, production, baseline)
+        train = TaskView.of(log, self.baseline, trials_setup)
+        holdout = TaskView.of(production, self.baseline, trials_setup)
+        holdout = holdout.only(holdout.weights.index[holdout.weights > 0])
+        described = _spelt_as(holdout.descriptors.drop(columns=list(ignore)), train.descriptors)
+        traits = described.join(segment_traits(production)["group"])
+        self.evidence = Evidence(
+            train,
+            replace(holdout, descriptors=described),
+            log.runs,
+            scoring,
+            segments=find_segments(segment_traits(log), traits, holdout.weights),
+        )
+
+    @cached_property
+    def costs(self) -> pd.Series | None:
+        """The baseline's seconds for all the repeats of each development task, if it has any."""
+        train = self.evidence.train
+        runs = train.baseline_runs
+        return task_costs(runs, train.names) if has_run_times(runs) else None
+
+    def select(
+        self, filter: Filter, length: int | None = None, hours: float | None = None, seed: int = 0
+    ) -> Plan:
+        """Let a filter choose, and make the plan of its choice.
+
+        Args:
+            filter: Any filter.
+            length: How many tasks; by default 8.
+            hours: In place of `length`, a limit on the baseline's run time.
+            seed: For a filter that draws at random.
+        """
+        _check_size(length, hours)
+        require_at_least("seed", seed, 0)
+        evidence, rng = self.evidence, np.random.default_rng(seed)
+        if hours is None:
+            count = int(length or min(DEFAULT_LENGTH, len(evidence.train.names)))
+            if not isinstance(filter, AllTasks):
+                check_length(count, evidence)
+            selection = filter.select(evidence, count, rng)
+        elif self.baseline is None:
+            raise InputError("hours counts the baseline's run time; name that setup with baseline=")
+        else:
+            costs = task_costs(evidence.train.baseline_runs, evidence.train.names)
+            selection = dispatch(filter, Filter.select_within)(evidence, costs, hours * 3600, rng)
+        check_selection(selection, evidence)
+        if length not in (None, chosen := len(selection.tasks)):
+            note = f"length is {length}, but the filter chose {chosen}"
+            selection = replace(selection, notes=(*selection.notes, note))
+        return self.plan(selection, type(filter).__name__)
+
+    def plan(self, selection: Selection, filter_name: str) -> Plan:
+        """Make the plan of a `selection`, which the filter called `filter_name` chose."""
+        train, holdout, costs = self.evidence.train, self.evidence.holdout, self.costs
+        stands_for = self._resemblance.stands_for(selection.tasks)
+        total = math.nan if costs is None else float(costs.sum())
+        tasks = [
+            PlannedTask(task, float(weight), stands_for=tuple(stands_for[task]))
+            for task, weight in zip(selection.tasks, selection.weights, strict=True)
+        ]
+        if costs is not None:
+            prices = costs[list(selection.tasks)].tolist()
+            tasks = [
+                replace(planned, seconds=price, cost_share=price / total)
+                for planned, price in zip(tasks, prices, strict=True)
+            ]
+        rows = train.descriptors.index.get_indexer(selection.tasks)
+        return Plan(
+            tasks=tuple(tasks),
+            filter=filter_name,
+            baseline=self.baseline,
+            scoring=self.evidence.scoring,
+            n_development=len(train.names),
+            n_production=len(holdout.names),
+            unlike_any=tuple(self._resemblance.unlike_any),
+            limits=tuple(self._limits()),
+            warnings=(*selection.notes, *self._warnings(selection)),
+            segments=self.evidence.segments,
+            error_model=error_model(self.evidence, selection),
+            reduction_model=self._reductions.for_rows(rows),
+        )
+
+    @cached_property
+    def _resemblance(self) -> Resemblance:
+        return Resemblance(self.evidence.train.descriptors, self.evidence.holdout.descriptors)
+
+    @cached_property
+    def _reductions(self) -> ReductionFit:
+        metrics = task_metrics(self._log, self.evidence.scoring)
+        return ReductionFit.of(self.evidence, metrics["best"].to_numpy())
+
+    def _limits(self) -> Iterator[str]:
+        train, holdout = self.evidence.train, self.evidence.holdout
+        shares, known = holdout.weights / holdout.weights.sum(), _known(holdout.descriptors)
+        yield from far_production(shares[self._resemblance.unlike_any].sum())
+        offered = _known(train.descriptors)
+        if unused := known.difference(offered).tolist():
+            names = f"{list_names(unused)} (the log has {list_names(offered) or 'none'})"
+            yield unused_descriptors(names)
+        with_runs = set(holdout.baseline_runs["task"])
+        undescribed = holdout.descriptors.index[holdout.descriptors.isna().all(axis=1)]
+        if (unknown := shares[undescribed.difference(with_runs)].sum()) >= 0.5:
+            yield (
+                f"{unknown:.0%} of production has no descriptor and no runs of the baseline, so "
+                "nothing shows which tasks are like it; describe it and select again"
+            )
+
+    def _warnings(self, selection: Selection) -> Iterator[str]:
+        train, holdout, baseline = self.evidence.train, self.evidence.holdout, self.baseline
+        yield from (f"in production, {note}" for note in self._production.notes)
+        if twins := sorted(set(holdout.names).intersection(train.names)):
+            yield (
+                f"production tasks with the name of a development task: {list_names(twins)}; "
+                "the log's task may be chosen, so take it out of the log if you cannot run it"
+            )
+        if (setups := self._production.setups) and baseline not in setups:
+            yield (
+                f"production's runs of {list_names(setups)} are not used; "
+                "only the setup named by baseline= is"
+            )
+        if 0 < len(undescribed := self._resemblance.undescribed) < len(holdout.names):
+            yield f"production tasks with no descriptor: {list_names(undescribed)}"
+        have_runs = set(train.baseline_runs["task"])
+        if baseline and (not_run := [task for task in selection.tasks if task not in have_runs]):
+            yield f"the baseline has no runs on {list_names(not_run)}; run it there too"
+        uncovered = [
+            s for s in self.evidence.segments if s.matters and not s.is_covered(selection.tasks)
+        ]
+        if absent := [segment.name for segment in uncovered if not segment.development]:
+            yield f"the log has no task for the segments {list_names(absent)}; add some"
+        if unplanned := [segment.name for segment in uncovered if segment.development]:
+            yield f"no planned task covers the segments {list_names(unplanned)}; plan more tasks"
+
+
+def _check_size(length: int | None, hours: float | None) -> None:
+    if length is not None and hours is not None:
+        raise InputError("length and hours both limit the plan; give one of them")
+    if length is not None and not (isinstance(length, Integral) and length > 0):
+        raise InputError(f"length is {length}; give a whole number of tasks, 1 or more")
+    if hours is not None and not 0 < hours < math.inf:
+        raise InputError(f"hours is {hours}; give a number above 0")
+
+
+def _settle_baseline(log: Log, production: Log, baseline: str | None) -> str | None:
     if baseline is not None:
         return log.check_setup(baseline, or_trials=True)
     on_both_sides = [setup for setup in production.setups if setup in log.setups]
@@ -36,47 +247,8 @@ def settle_baseline(log: Log, production: Log, baseline: str | None) -> str | No
     return candidates[0] if len(candidates) == 1 else None
 
 
-def gather_evidence(
-    log: Log, production: Log, baseline: str | None, trials_setup: str | None, scoring: Scoring
-) -> Evidence:
-    """Every setup of the log is history. Of production, only the baseline passes the wall."""
-    for side, name in [(log, "the log"), (production, "production")]:
-        if side.tasks.empty:
-            raise InputError(f"{name} has no tasks; add a row for each to its tasks table")
-    if trials_setup is not None:
-        trials_setup = log.check_setup(trials_setup, or_trials=True)
-    train = TaskView.of(log, baseline, trials_setup)
-    holdout = TaskView.of(production, baseline, trials_setup)
-    respelt = _spelt_as(holdout.descriptors, train.descriptors)
-    return Evidence(train, replace(holdout, descriptors=respelt), log.runs, scoring)
-
-
-def evidence_warnings(evidence: Evidence, production: Log, baseline: str | None) -> list[str]:
-    train, holdout = evidence.train.descriptors, evidence.holdout.descriptors
-    shared = shared_descriptors(train, holdout)
-    warnings = []
-    if not shared:
-        warnings.append(
-            f"the log and production have no descriptor in common (the log has {_names(train)}; "
-            f"production has {_names(holdout)}), so the plan cannot see a shift between them"
-        )
-    elif unused := holdout.columns.difference(shared).tolist():
-        warnings.append(f"descriptors of production not known on both sides: {list_names(unused)}")
-    if on_both_sides := holdout.index.intersection(train.index).tolist():
-        warnings.append(
-            f"production tasks with the name of a development task: {list_names(on_both_sides)}; "
-            "the log's task may be chosen, so take it out of the log if you cannot run it"
-        )
-    if production.setups and baseline not in production.setups:
-        warnings.append(
-            f"production's runs of {list_names(production.setups)} are not used; "
-            "only the setup named by baseline= is"
-        )
-    return warnings
-
-
 def _spelt_as(descriptors: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
-    """Two tables are typed by two people: `nClasses` on one side is `n_classes` on the other."""
+    """Two tables are typed by two people: `Classes` on one side is `n_classes` on the other."""
     spellings = {_plain(name): name for name in model.columns if name not in descriptors}
     renamed = {
         name: spellings.pop(_plain(name))
@@ -87,92 +259,9 @@ def _spelt_as(descriptors: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).casefold()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s_-]+", " ", name).casefold()
+    return re.sub(r"^(n|num|number of|#) | ", "", words)
 
 
-def _names(descriptors: pd.DataFrame) -> str:
-    return list_names(descriptors.dropna(axis=1, how="all").columns) or "none"
-
-
-DEFAULT_LENGTH = 8
-
-
-@dataclass(frozen=True)
-class PlanRequest:
-    filter: Filter
-    filter_name: str
-    length: int | None = None
-    hours: float | None = None
-    baseline: str | None = None
-    trials_setup: str | None = None
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if self.length is not None and self.hours is not None:
-            raise InputError("length and hours both limit the plan; give one of them")
-        if self.length is not None and not (isinstance(self.length, Integral) and self.length > 0):
-            raise InputError(f"length is {self.length}; give a whole number of tasks, 1 or more")
-        if self.hours is not None and not 0 < self.hours < math.inf:
-            raise InputError(f"hours is {self.hours}; give a number above 0")
-        require_at_least("seed", self.seed, 0)
-
-
-def make_plan(log: Log, production: Log, request: PlanRequest, scoring: Scoring) -> Plan:
-    baseline = settle_baseline(log, production, request.baseline)
-    evidence = gather_evidence(log, production, baseline, request.trials_setup, scoring)
-    train, holdout = evidence.train, evidence.holdout
-    if request.hours is not None and baseline is None:
-        raise InputError("hours counts the baseline's run time; name that setup with baseline=")
-    is_priced = request.hours is not None or has_run_times(train.baseline_runs)
-    costs = task_costs(train.baseline_runs, train.names) if is_priced else None
-
-    selection = _select(request, evidence, costs)
-    check_selection(selection, evidence)
-    alike = resemblance(train.descriptors, holdout.descriptors, selection.tasks)
-    prices = _prices(costs, selection)
-
-    warnings = list(selection.notes)
-    if request.length not in (None, len(selection.tasks)):
-        warnings.append(f"length is {request.length}, but the filter chose {len(selection.tasks)}")
-    warnings += evidence_warnings(evidence, production, baseline)
-    if 0 < len(alike.undescribed) < len(holdout.names):
-        warnings.append(f"production tasks with no descriptor: {list_names(alike.undescribed)}")
-    have_runs = set(train.baseline_runs["task"])
-    if baseline and (not_run := [task for task in selection.tasks if task not in have_runs]):
-        warnings.append(f"the baseline has no runs on {list_names(not_run)}; run it there too")
-    return Plan(
-        tasks=tuple(
-            PlannedTask(task, float(weight), *prices[task], tuple(alike.stands_for[task]))
-            for task, weight in zip(selection.tasks, selection.weights, strict=True)
-        ),
-        filter=request.filter_name,
-        baseline=baseline,
-        scoring=scoring,
-        n_development=len(train.names),
-        n_production=len(holdout.names),
-        unlike_any=tuple(alike.unlike_any),
-        warnings=tuple(warnings),
-        error_model=error_model(evidence, selection),
-    )
-
-
-def _select(request: PlanRequest, evidence: Evidence, costs: pd.Series | None) -> Selection:
-    rng = np.random.default_rng(request.seed)
-    if request.hours is not None and costs is not None:
-        return dispatch(request.filter, Filter.select_within)(
-            evidence, costs, request.hours * 3600, rng
-        )
-    length = request.length or min(DEFAULT_LENGTH, len(evidence.train.names))
-    if not isinstance(request.filter, AllTasks):
-        check_length(length, evidence)
-    return request.filter.select(evidence, int(length), rng)
-
-
-def _prices(
-    costs: pd.Series | None, selection: Selection
-) -> dict[str, tuple[float | None, float | None]]:
-    """Each chosen task's seconds, and their share of all tasks' seconds."""
-    if costs is None:
-        return dict.fromkeys(selection.tasks, (None, None))
-    total = float(costs.sum())
-    return {task: (cost, cost / total) for task, cost in costs[list(selection.tasks)].items()}
+def _known(descriptors: pd.DataFrame) -> pd.Index:
+    return descriptors.dropna(axis=1, how="all").columns

@@ -1,232 +1,231 @@
 """From a log, and perhaps a plan, to a verdict."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from taskselect.decision.advice import Need, advise
-from taskselect.decision.comparison import compare_tasks, repeats, tied_shares
+from taskselect.decision.comparison import compare_tasks
+from taskselect.decision.estimates import on_population, on_production
+from taskselect.decision.guards import Findings, breaches
 from taskselect.decision.plan import Plan
+from taskselect.decision.policy import Policy
 from taskselect.errors import InputError, list_names
-from taskselect.logs.log import Log
+from taskselect.logs import Log
 from taskselect.method.error_model import Estimate
-from taskselect.method.improvement import Change, Scoring, improvement_probability
-from taskselect.method.intervals import population_interval
-
-
-def table_caveats(table: pd.DataFrame, log: Log, margin: float) -> Iterator[str]:
-    counts = table[["baseline_runs", "modified_runs"]].to_numpy()
-    if counts.min() != counts.max():
-        yield (
-            f"repeat counts differ, from {counts.min()} to {counts.max()}; "
-            "a clear win or loss weighs more on a task with more of them"
-        )
-    elif table["pairings"].min() < counts.min():
-        yield "some repeats were run by one setup only, and are in no pairing"
-    known = log.info.tasks
-    metrics = {known[task].metric or "" for task in table.index if task in known} - {""}
-    if margin and len(metrics) > 1:
-        yield f"the one margin is added to different metrics: {list_names(sorted(metrics))}"
-
-
-def run_caveats(runs: pd.DataFrame, change: Change, scoring: Scoring) -> Iterator[str]:
-    """Signs that the runs of the tasks that count are not what the user takes them for."""
-    if change.baseline == change.modified:
-        yield f"the baseline and the modified setup are both {change.baseline!r}"
-    finished = runs[runs["quality"].notna()]
-    if "test_quality" in finished and 0 < finished["test_quality"].count() < len(finished):
-        untested = finished["task"][finished["test_quality"].isna()].unique()
-        yield f"test_quality cannot be used, as finished runs on {list_names(untested)} have none"
-    signs = np.sign(finished[scoring.quality])
-    old, new = (signs[finished["setup"] == s].groupby(finished["task"]).mean() for s in change)
-    if ((old * new).dropna() == -1).mean() > 0.5:
-        yield (
-            "on most tasks one setup's qualities are all positive and the other's all negative; "
-            "check that both were imported with the same direction"
-        )
-
-
-def left_out_caveats(left_out: list[str], table: pd.DataFrame) -> Iterator[str]:
-    if not left_out:
-        return
-    yield f"left out for want of a pairing: {list_names(left_out)}"
-    if len(left_out) > len(table):
-        yield "most tasks are left out; if a plan chose the others, give it with plan="
-
-
-def plan_caveats(
-    plan: Plan, change: Change, scoring: Scoring, unplanned: pd.DataFrame
-) -> Iterator[str]:
-    if plan.baseline not in (None, change.baseline):
-        yield (
-            f"the plan was made for the baseline {plan.baseline!r}, not {change.baseline!r}; "
-            "select again if the two behave very differently"
-        )
-    for option, planned in asdict(plan.scoring).items():
-        if planned != (used := getattr(scoring, option)):
-            yield (
-                f"the plan was made with {option}={planned} and this verdict has {option}={used}, "
-                "so its interval may be off; give both commands the same"
-            )
-    if plan.unlike_any:
-        yield (
-            f"{len(plan.unlike_any)} of {plan.n_production} production tasks resemble nothing "
-            "in the log that the plan was made from"
-        )
-    if failing := unplanned.index[unplanned["new_failures"] > 0].tolist():
-        yield f"new failures outside the plan, which do not count: {list_names(failing)}"
-
+from taskselect.method.error_reduction import task_metrics
+from taskselect.method.improvement import Change, Scoring
 
 Decision = Literal["ship", "hold", "inconclusive"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Policy:
-    """What the user will accept, and how to compare runs; None leaves that to the log."""
-
-    margin: float = 0.0
-    allow_failures: bool = False
-    allow_missing: bool = False
-    pairing: str | None = None
-    ties: str = "half"
-    quality: str | None = None
-
-    def __post_init__(self) -> None:
-        if not math.isfinite(self.margin):
-            raise InputError(f"margin is {self.margin}; give a number in the metric's units")
+_INNER_COLUMNS = ["tied", "allowed_reduction", "expected_runs", "baseline_finished"]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Verdict:
-    """`p_improve` is the chance that a run of `modified` beats one of `baseline`."""
+    """Whether a change ships, and what it does. Intervals are at 90%, and NaN where unknown.
+
+    Attributes:
+        decision: `ship`, `hold` or `inconclusive`.
+        p_improve: The chance that a run of `modified` beats one of `baseline`.
+        interval: Its interval.
+        error_reduction: The share of the error that the change removes, from -1 to 1.
+        error_reduction_interval: Its interval.
+        metrics: The metrics in which the error is measured, the commonest first.
+        time_ratio: The modified setup's run time over the baseline's.
+        time_ratio_interval: Its interval.
+        baseline: The setup before the change.
+        modified: The setup after it.
+        scoring: How runs were compared.
+        margin: What was added to the modified qualities for `p_improve`.
+        policy: All the options that it was judged by.
+        with_plan: Whether the means are production's, and not those of tasks like the log's.
+        failed_rules: The names of the guards that forbid ship, whatever the interval.
+        blockers: Their reasons and remedies, as sentences.
+        needs: Whether more `repeats` or more `tasks` would best narrow an interval that holds 0.5.
+        advice: The reason for that.
+        left_out: The tasks with no pairing: the planned ones, if there is a plan.
+        warnings: What else a reader should know, the plan's warnings included.
+        notes: What reading the log noted.
+        segments: A row for each group, task type and size.
+        tasks: A row for each task that counts.
+        unplanned: A row for each other task that was run, which only the guards read.
+
+    Example:
+        >>> import taskselect
+        >>> found = taskselect.verdict(taskselect.read_log("log"), "main", "pr-128")
+        >>> low, high = found.error_reduction_interval
+        >>> low < found.error_reduction < high
+        True
+    """
 
     decision: Decision
     p_improve: float
-    interval: tuple[float, float]  # 90%
+    interval: tuple[float, float]
+    error_reduction: float
+    error_reduction_interval: tuple[float, float]
+    metrics: tuple[str, ...]
+    time_ratio: float
+    time_ratio_interval: tuple[float, float]
     baseline: str
     modified: str
     scoring: Scoring
     margin: float
+    policy: Policy
     with_plan: bool
-    blockers: tuple[str, ...]  # what forbids ship, whatever the interval
-    needs: Need | None  # what would best narrow an interval that holds 0.5
+    failed_rules: tuple[str, ...]
+    blockers: tuple[str, ...]
+    needs: Need | None
     advice: str | None
-    left_out: tuple[str, ...]  # tasks with no pairing: the planned ones, if there is a plan
+    left_out: tuple[str, ...]
     warnings: tuple[str, ...]
-    tasks: pd.DataFrame = field(repr=False)  # one row per task that counts
-
-
-@dataclass(frozen=True)
-class _Finding:
-    p_improve: float
-    interval: tuple[float, float]
-    table: pd.DataFrame
-    left_out: list[str]
-    warnings: list[str]
-    estimate: Estimate | None = None  # with a plan
+    notes: tuple[str, ...]
+    segments: pd.DataFrame = field(repr=False)
+    tasks: pd.DataFrame = field(repr=False)
+    unplanned: pd.DataFrame = field(repr=False)
 
 
 def decide(interval: tuple[float, float], blocked: bool = False) -> Decision:
+    """The decision from the improvement probability's `interval`, and whether ship is `blocked`.
+
+    Example:
+        >>> decide((0.55, 0.7)), decide((0.55, 0.7), blocked=True), decide((0.3, 0.45))
+        ('ship', 'inconclusive', 'hold')
+    """
     low, high = interval
     if high < 0.5:
         return "hold"
     return "ship" if low > 0.5 and not blocked else "inconclusive"
 
 
-def judge(log: Log, change: Change, policy: Policy, plan: Plan | None = None) -> Verdict:
-    change = Change(*map(log.check_setup, change))
-    runs = log.runs[log.runs["setup"].isin(change)]
-    scoring = Scoring.for_log(log, policy.pairing, policy.ties, policy.quality, setups=change)
-    table = compare_tasks(runs, change, scoring, policy.margin)
-    if table.empty:
-        raise _no_pairing(runs, change)
-    if plan is None:
-        found = _on_all_tasks(table, runs)
-    else:
-        found = _on_planned_tasks(table, plan, change, scoring)
+def judge(
+    log: Log,
+    change: Change,
+    policy: Policy,
+    plan: Plan | None = None,
+    probability: Estimate | None = None,
+) -> Verdict:
+    """Judge a change.
 
-    runs = runs[runs["task"].isin(found.table.index)]
+    Args:
+        log: Holds the runs of both setups.
+        change: The two setups.
+        policy: What is accepted, and how runs are compared.
+        plan: The tasks that stand for production. Without it, all the tasks count.
+        probability: With a plan, an improvement probability to use in place of its model's.
+
+    Returns:
+        The verdict.
+    """
+    change = Change(*map(log.check_setup, change))
+    scoring = verdict_scoring(log, change, policy, plan)
+    metrics = task_metrics(log, scoring)
+    table = compare_tasks(log, change, scoring, metrics, policy)
+    if not table["pairings"].any():
+        raise _no_pairing(table, change, scoring)
+    if plan is None:
+        means, expected = on_population(table, log), table.index
+    else:
+        means = on_production(table, plan, scoring.pairing, probability)
+        expected = pd.Index(plan.task_names)
+    found = Findings(change, scoring, plan, table, expected, means)
+    return _conclude(found, policy, tuple(_warnings(found, metrics, policy)), log.notes)
+
+
+def verdict_scoring(log: Log, change: Change, policy: Policy, plan: Plan | None = None) -> Scoring:
+    """How a change's runs in `log` are compared: as `policy` says, or else `plan`, or the log."""
+    pairing = policy.pairing or (plan.scoring.pairing if plan else None)
+    ties = policy.ties or (plan.scoring.ties if plan else None)
+    quality, direction = policy.quality, policy.direction
+    # A plan for validation quality must not keep a verdict from the test quality.
+    if plan and quality in (None, plan.scoring.quality) and plan.scoring.quality != "quality":
+        quality, direction = plan.scoring.quality, direction or plan.scoring.direction
+    scoring = Scoring.for_log(log, pairing, ties, quality, change, direction)
+    if pairing is None and scoring.pairing == "matched" and not log.info.shared_folds:
+        old, new = (set(log.runs["repeat"][log.runs["setup"] == setup]) for setup in change)
+        return scoring if old & new else replace(scoring, pairing="all")
+    return scoring
+
+
+def _conclude(
+    found: Findings, policy: Policy, warnings: tuple[str, ...], notes: tuple[str, ...]
+) -> Verdict:
+    means = found.means
+    blocked, interval, counted = breaches(found, policy), means.p_improve[1:], found.counted
     advice = None
-    if decide(found.interval) == "inconclusive":
-        tied = tied_shares(runs, change, scoring, policy.margin)
-        advice = advise(found.table, tied, scoring.ties, found.estimate)
-    warnings = [
-        *found.warnings,
-        *table_caveats(found.table, log, policy.margin),
-        *run_caveats(runs, change, scoring),
-    ]
-    blockers = _blockers(found.table, found.left_out if plan else [], policy)
+    if decide(interval) == "inconclusive":
+        advice = advise(counted, found.scoring.ties, means.breakdown)
+    shown = found.tasks.drop(columns=_INNER_COLUMNS)
+    unplanned = ~shown.index.isin(found.expected) & (shown["modified_runs"] > 0)
     return Verdict(
-        decision=decide(found.interval, blocked=bool(blockers)),
-        p_improve=found.p_improve,
-        interval=found.interval,
-        baseline=change.baseline,
-        modified=change.modified,
-        scoring=scoring,
+        decision=decide(interval, blocked=bool(blocked)),
+        p_improve=means.p_improve.value,
+        interval=interval,
+        error_reduction=means.error_reduction.value,
+        error_reduction_interval=means.error_reduction[1:],
+        metrics=tuple(counted["metric"].value_counts().index),
+        time_ratio=means.time_ratio.value,
+        time_ratio_interval=means.time_ratio[1:],
+        baseline=found.change.baseline,
+        modified=found.change.modified,
+        scoring=found.scoring,
         margin=policy.margin,
-        with_plan=plan is not None,
-        blockers=tuple(blockers),
+        policy=policy,
+        with_plan=found.plan is not None,
+        failed_rules=tuple(dict.fromkeys(rule for rule, _ in blocked)),
+        blockers=tuple(sentence for _, sentence in blocked),
         needs=advice.needs if advice else None,
         advice=advice.text if advice else None,
-        left_out=tuple(found.left_out),
-        warnings=tuple(warnings),
-        tasks=found.table.rename(columns={"fraction": "won"}).reset_index(),
+        left_out=tuple(found.expected.difference(counted.index)),
+        warnings=warnings,
+        notes=notes,
+        segments=means.segments,
+        tasks=shown.loc[counted.index]
+        .assign(weight=means.weights)
+        .fillna({"weight": 0.0})
+        .reset_index(),
+        unplanned=shown[unplanned].reset_index(),
     )
 
 
-def _on_all_tasks(table: pd.DataFrame, runs: pd.DataFrame) -> _Finding:
-    p_improve = improvement_probability(table["logit"])
-    low, high = population_interval(table["logit"], table["pairings"], repeats(table))
-    left_out = sorted(set(runs["task"].unique()).difference(table.index))
-    return _Finding(
-        p_improve,
-        (min(low, p_improve), max(high, p_improve)),  # at the clip, they may differ by rounding
-        table.assign(weight=1 / len(table)),
-        left_out,
-        list(left_out_caveats(left_out, table)),
-    )
-
-
-def _on_planned_tasks(
-    table: pd.DataFrame, plan: Plan, change: Change, scoring: Scoring
-) -> _Finding:
-    is_planned = table.index.isin(plan.task_names)
-    planned = table.reindex(plan.task_names)
-    logits, pairings = planned["logit"].to_numpy(), planned["pairings"].fillna(0).to_numpy(int)
-    estimate = plan.error_model.estimate(plan.selection, logits, pairings, scoring.pairing)
-    return _Finding(
-        estimate.p_improve,
-        estimate.interval,
-        table[is_planned].assign(weight=pd.Series(estimate.weights)),
-        sorted(set(plan.task_names).difference(table.index)),
-        list(plan_caveats(plan, change, scoring, table[~is_planned])),
-        estimate,
-    )
-
-
-def _blockers(table: pd.DataFrame, not_run: list[str], policy: Policy) -> list[str]:
-    blockers = []
-    failing = table.index[table["new_failures"] > 0].tolist()
-    if failing and not policy.allow_failures:
-        blockers.append(
-            f"new failures on {list_names(failing)}; fix them, or give allow_failures=true"
+def _warnings(found: Findings, metrics: pd.DataFrame, policy: Policy) -> Iterator[str]:
+    tasks, plan = found.counted, found.plan
+    if plan:
+        yield from plan.warnings
+        if plan.unlike_any:
+            yield (
+                f"{len(plan.unlike_any)} of {plan.n_production} production tasks resemble nothing "
+                "in the log that the plan was made from"
+            )
+    elif left_out := found.expected.difference(tasks.index).tolist():
+        yield f"left out for want of a pairing: {list_names(left_out)}"
+    counts = tasks[["baseline_runs", "modified_runs"]].to_numpy()
+    if counts.min() != counts.max() and policy.repeats is None:
+        yield (
+            f"repeat counts differ, from {counts.min()} to {counts.max()}; "
+            "a clear win or loss weighs more on a task with more of them"
         )
-    if not_run and not policy.allow_missing:
-        blockers.append(
-            f"planned tasks with no pairing: {list_names(not_run)}; "
-            "run both setups on them, or give allow_missing=true"
+    elif tasks["pairings"].min() < counts.min():
+        yield "some repeats were run by one setup only, and are in no pairing"
+    if policy.margin and len(names := tasks["metric"].unique()) > 1:
+        yield (
+            f"the one margin is added to different metrics, {list_names(names)}; "
+            "max_error_increase means the same in each"
         )
-    return blockers
+    if unbounded := tasks["metric"][metrics["best"].reindex(tasks.index).isna()].unique().tolist():
+        yield (
+            f"{list_names(unbounded)} has no known best value, so its change is taken relative to "
+            "its own size, and not as a share of an error"
+        )
 
 
-def _no_pairing(runs: pd.DataFrame, change: Change) -> InputError:
+def _no_pairing(table: pd.DataFrame, change: Change, scoring: Scoring) -> InputError:
     setups = f"{change.baseline!r} and {change.modified!r}"
-    if runs.groupby("task")["setup"].nunique().max() > 1:
+    if (table["baseline_runs"] * table["modified_runs"]).any():
         return InputError(
             f"{setups} share no repeat of any task; number them alike, or give pairing=all"
         )
+    if scoring.quality != "quality":
+        return InputError(f"{setups} have no task on which both have a {scoring.quality}; add it")
     return InputError(f"{setups} have no task in common; run both on the same tasks")

@@ -1,10 +1,12 @@
 """The calibrated filter: tasks and weights that best predict a change's effect on production."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from taskselect.method.arrays import Floats, Positions
 from taskselect.method.evidence import Evidence
@@ -15,14 +17,20 @@ _LEAST_WEIGHT = 0.1  # as a share of an equal weight
 # Within a limit, a task's gain is divided by its cost to this power. At 1 the time goes on many
 # cheap tasks, which are alike and so all err the same way.
 _THRIFT = 0.25
+_MOST_FOR_SEGMENTS = 0.5  # of a plan's tasks or its time, chosen to cover segments
+
+Mask = NDArray[np.bool_]
 
 
 def best_first(
-    model: TaskModel, costs: Floats | None = None, limit: float = np.inf
+    model: TaskModel,
+    costs: Floats | None = None,
+    limit: float = np.inf,
+    cover: Sequence[Mask] = (),
 ) -> Iterator[tuple[int, bool]]:
     """Of the tasks that fit the limit, each next one that removes the most error variance.
 
-    With it comes whether it helps at all.
+    With it comes whether it helps at all. The first tasks are the best of each mask in `cover`.
     """
     loadings, own = model.blended.loadings, model.blended.own
     costs = np.ones(len(own)) if costs is None else costs
@@ -34,9 +42,12 @@ def best_first(
     free = costs <= limit
     while free.any():
         # Signed, since a task that needs a negative weight is of no use. Near ties go by name.
-        gain = np.where(free, link * np.abs(link) / np.maximum(variance, own) / price, -np.inf)
+        cover = [members for members in cover if (members & free).any()]
+        among = free & cover[0] if cover else free
+        gain = np.where(among, link * np.abs(link) / np.maximum(variance, own) / price, -np.inf)
         task = int(np.argmax(gain >= gain.max() - 1e-9 * abs(gain.max())))
-        yield task, bool(gain[task] > 0)
+        yield task, bool(cover or gain[task] > 0)
+        cover = [members for members in cover if not members[task]]
         direction = factors @ loadings[task]
         shared, size = loadings @ direction, variance[task]
         link = link - shared * link[task] / size
@@ -47,10 +58,12 @@ def best_first(
         free[task] = False
 
 
-def best_within(model: TaskModel, costs: Floats, limit: float) -> Positions:
+def best_within(
+    model: TaskModel, costs: Floats, limit: float, cover: Sequence[Mask] = ()
+) -> Positions:
     """Tasks until the limit is spent or no other would help, and at least one."""
     rows: list[int] = []
-    for task, helps in best_first(model, costs, limit):
+    for task, helps in best_first(model, costs, limit, cover):
         if rows and not helps:
             break
         rows.append(task)
@@ -88,9 +101,18 @@ class Calibrated(Filter):
     ) -> list[Selection]:
         for length in lengths:
             check_length(length, evidence)
-        model, names = TaskModel.fit(evidence), evidence.train.names
-        order = np.array([task for task, _ in islice(best_first(model), max(lengths))])
-        return [_selection(model, names, order[:length]) for length in lengths]
+        model, names = TaskModel.of(evidence), evidence.train.names
+        segments = segment_masks(evidence)
+
+        def first(length: int, cover: Sequence[Mask] = ()) -> Positions:
+            return np.array([task for task, _ in islice(best_first(model, cover=cover), length)])
+
+        order = first(max(lengths))
+        chosen = [
+            _covering(order[:n], segments, partial(first, n), int(_MOST_FOR_SEGMENTS * n))
+            for n in lengths
+        ]
+        return [_selection(model, names, rows) for rows in chosen]
 
     def select_within(
         self, evidence: Evidence, costs: pd.Series, limit: float, rng: np.random.Generator
@@ -103,8 +125,34 @@ class Calibrated(Filter):
                 f"even the cheapest task, {names[prices.argmin()]!r}, costs "
                 f"{prices.min() / limit:.3g} times the limit; raise the limit"
             )
-        model = TaskModel.fit(evidence)
-        return _selection(model, names, best_within(model, prices, limit))
+        model = TaskModel.of(evidence)
+        choose, segments = partial(best_within, model, prices, limit), segment_masks(evidence)
+        affordable = prices <= _MOST_FOR_SEGMENTS * limit / max(len(segments), 1)
+        segments = [members & affordable for members in segments]
+        return _selection(model, names, _covering(choose(), segments, choose, len(segments)))
+
+
+def segment_masks(evidence: Evidence) -> list[Mask]:
+    """For each segment of the `evidence` that matters, heaviest first, its train tasks."""
+    wanted = sorted((s for s in evidence.segments if s.matters), key=lambda s: -s.share)
+    return [evidence.train.descriptors.index.isin(segment.development) for segment in wanted]
+
+
+def _covering(
+    rows: Positions,
+    segments: Sequence[Mask],
+    choose: Callable[[Sequence[Mask]], Positions],
+    most: int,
+) -> Positions:
+    """Choose again, starting with a segment that `rows` miss, for at most `most` segments."""
+    cover: list[Mask] = []
+    for _ in range(most):
+        missed = [members for members in segments if members.any() and not members[rows].any()]
+        if not missed:
+            break
+        cover.append(missed[0])
+        rows = choose(cover)
+    return rows
 
 
 def _selection(model: TaskModel, names: list[str], rows: Positions) -> Selection:

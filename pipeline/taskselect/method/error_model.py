@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import betaincinv, expit, ndtri, stdtrit
 
 from taskselect.errors import InputError, list_names
@@ -47,6 +47,13 @@ _LARGEST = 1e6
 _FREEDOM_WITH_HISTORY, _FREEDOM_WITHOUT = 4.0, 2.0
 
 
+def check_numbers(loadings: ArrayLike, variances: Sequence[float]) -> None:
+    """Refuse a stored model whose `loadings` or `variances` were edited out of range."""
+    in_range = all(1 / _LARGEST <= variance <= _LARGEST for variance in variances)
+    if not (in_range and (np.abs(loadings) <= _LARGEST).all()):
+        raise InputError("a model's numbers are finite, and its variances above 0")
+
+
 @dataclass(frozen=True)
 class Estimate:
     """Algorithm 4's value on production. The three shares of its error's variance add up to 1."""
@@ -82,12 +89,11 @@ class ErrorModel:
             raise InputError("an error model's loadings and own_variance name the same tasks")
         if any(len(row) != factors for row in self.loadings.values()):
             raise InputError("an error model's loadings all have one length")
-        loadings = np.array([*self.loadings.values(), self.production_loadings])
         sizes = [self.production_variance, self.degrees_of_freedom, self.calibration]
-        positive = np.array([*self.own_variance.values(), *sizes, self.least_variance])
-        in_range = (positive >= 1 / _LARGEST) & (positive <= _LARGEST)
-        if not (in_range.all() and (np.abs(loadings) <= _LARGEST).all()):
-            raise InputError("an error model's numbers are finite, and its variances above 0")
+        check_numbers(
+            [*self.loadings.values(), self.production_loadings],
+            [*self.own_variance.values(), *sizes, self.least_variance],
+        )
 
     @property
     def tasks(self) -> list[str]:
@@ -153,7 +159,7 @@ class ErrorModel:
 
 def error_model(evidence: Evidence, selection: Selection) -> ErrorModel:
     rows = evidence.train.descriptors.index.get_indexer(selection.tasks)
-    return condense(TaskModel.fit(evidence), rows, selection)
+    return condense(TaskModel.of(evidence), rows, selection)
 
 
 def condense(model: TaskModel, rows: Positions, selection: Selection) -> ErrorModel:

@@ -10,6 +10,7 @@ import pandas as pd
 from taskselect.logs.log import Log
 from taskselect.method.arrays import Floats, Positions
 from taskselect.method.improvement import Scoring
+from taskselect.method.segments import Segment
 
 
 class _Deferred:
@@ -123,6 +124,8 @@ class Evidence(_Picklable):
         history: The train tasks' runs of the baseline and of earlier setups.
         scoring: How runs are compared.
         outcomes: How earlier changes fared on the holdout tasks as a whole, if that is known.
+        segments: The parts of production that a plan should cover. A sweep has none.
+        fitted: Models of this evidence, by their class, so that each is fitted once.
 
     Example:
         >>> log = Log(pd.DataFrame({"task": ["a", "b", "c"], "n_rows": [10, 20, 30]}))
@@ -136,6 +139,8 @@ class Evidence(_Picklable):
     history: _Deferred = _Deferred()
     scoring: Scoring = field(default_factory=Scoring)
     outcomes: pd.DataFrame | None = None
+    segments: tuple[Segment, ...] = ()
+    fitted: dict[type, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def split(

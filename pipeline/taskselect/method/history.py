@@ -1,7 +1,8 @@
-"""Past changes: Algorithm 4's logits on the train tasks, for pairs of earlier setups."""
+"""Past changes: their effects on the train tasks, for pairs of earlier setups."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ _FEWEST_TASKS = 2  # a change seen on one task says nothing of how tasks differ
 
 @dataclass(frozen=True)
 class PastChanges:
-    logits: Floats  # (changes, train tasks); NaN where a task has no pairing
+    logits: Floats  # (changes, train tasks), or another effect; NaN where a task has no pairing
     weights: Floats  # (changes,), adding up to 1
     independent: float  # how many changes' worth of evidence they hold: pairs share setups
 
@@ -28,17 +29,26 @@ class PastChanges:
         return logits, (self.weights * np.nanvar(self.logits, axis=1)) @ gaps
 
 
-def past_changes(evidence: Evidence) -> PastChanges:
-    """Changes from the baseline get half of the weight, since the next one starts there too."""
+def past_changes(
+    evidence: Evidence, effect: Callable[[RankedRuns, RankedRuns], Floats] | None = None
+) -> PastChanges:
+    """Changes from the baseline get half of the weight, since the next one starts there too.
+
+    Args:
+        evidence: The train tasks and their history.
+        effect: A change's effect on each train task, from its two setups' runs. By default it is
+            Algorithm 4's logit.
+    """
     baseline, earlier = _runs_by_setup(evidence)
     tasks = len(evidence.train.descriptors)
+    effect = effect or partial(_logits, scoring=evidence.scoring, tasks=tasks)
     groups = [
         [(baseline, runs) for runs in earlier],
         [(earlier[old], earlier[new]) for old, new in _pairs(len(earlier))],
     ]
     logits, weights, seen = [np.empty((0, tasks))], [np.empty(0)], [0.0]
     for pairs in groups:
-        found = np.reshape([_logits(*pair, evidence.scoring, tasks) for pair in pairs], (-1, tasks))
+        found = np.reshape([effect(*pair) for pair in pairs], (-1, tasks))
         paired = np.isfinite(found).sum(axis=1)
         if (usable := paired >= _FEWEST_TASKS).any():
             logits.append(found[usable])
@@ -59,7 +69,7 @@ def _pairs(setups: int) -> Iterator[tuple[int, int]]:
 
 def _runs_by_setup(evidence: Evidence) -> tuple[RankedRuns, list[RankedRuns]]:
     """The baseline's runs, and those of each other setup, by name."""
-    own, history = evidence.train.baseline_runs, evidence.history
+    own, history = map(evidence.scoring.measured, (evidence.train.baseline_runs, evidence.history))
     runs = pd.concat([own, history])
     ranked = evidence.scoring.rank(runs, evidence.train.descriptors.index.get_indexer(runs["task"]))
     setup, names = pd.factorize(history["setup"], sort=True)

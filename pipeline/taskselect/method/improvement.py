@@ -1,5 +1,6 @@
 """Algorithm 4: the probability that a change improves a run, per task and over tasks."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +13,21 @@ from scipy.special import expit, logit
 from taskselect.errors import InputError, unknown_name
 from taskselect.logs.log import Log
 from taskselect.method.arrays import Floats, Positions
+from taskselect.method.folds import repeats_are_shared
+
+_TIE_CREDIT = {"half": 0.5, "strict": 0.0}
+PAIRINGS = ("all", "matched")
+TIES = tuple(_TIE_CREDIT)
+DIRECTIONS = ("maximize", "minimize")
+QUALITY_COLUMNS = ("quality", "test_quality")
+_COST_COLUMN = re.compile(r"(?:^|_)(?:seconds|duration|time|latency|memory)(?:_|$)")
+
+
+class Change(NamedTuple):
+    """The names of the setup before a change, and after it."""
+
+    baseline: str
+    modified: str
 
 
 class Tally(NamedTuple):
@@ -24,27 +40,65 @@ class Tally(NamedTuple):
 
 @dataclass(frozen=True)
 class RankedRuns:
+    """Runs as arrays, in which two setups are compared without a loop over tasks."""
+
     task: Positions
     key: Positions  # the task, and then the repeat if matched or else the score
-    score: Positions  # the rank of the quality; a failure is lowest
+    score: Positions  # the rank of the quality within the task; a failure is lowest
+    quality: Floats  # NaN for a failure
     matched: bool
 
     @classmethod
-    def of(
-        cls, task: Positions, quality: Floats, repeat: Floats | None, tolerance: float = 0.0
-    ) -> "RankedRuns":
-        """The runs of all the setups to compare. With `repeat`, only equal repeats are paired."""
-        score = _ranks(np.where(np.isnan(quality), -np.inf, quality), tolerance)
-        within = score if repeat is None else _ranks(repeat)
-        return cls(task, task * len(task) + within, score, matched=repeat is not None)
+    def of(cls, task: Positions, quality: Floats, repeat: Floats | None) -> "RankedRuns":
+        """Rank the runs of all the setups that are to be compared.
+
+        Args:
+            task: Each run's task, as a position.
+            quality: Each run's quality, NaN if it failed.
+            repeat: Each run's repeat, if only equal repeats are to be paired.
+        """
+        score = _ranks(task, quality)
+        within = score if repeat is None else np.unique(repeat, return_inverse=True)[1]
+        return cls(task, task * len(task) + within, score, quality, matched=repeat is not None)
 
     def at(self, rows: Positions) -> "RankedRuns":
-        """One setup's runs, in the ascending order of `key` that `tally` needs."""
+        """One setup's runs, which are at `rows`, in the order of `key` that `tally` needs."""
         rows = rows[self.key[rows].argsort()]
-        return RankedRuns(self.task[rows], self.key[rows], self.score[rows], self.matched)
+        columns = self.task, self.key, self.score, self.quality
+        task, key, score, quality = (column[rows] for column in columns)
+        return RankedRuns(task, key, score, quality, self.matched)
+
+
+def rounding_error(quality: Floats) -> Floats:
+    """The largest difference from each quality that still counts as a tie.
+
+    It is the precision of a 32-bit float or, near zero, the ninth decimal.
+    """
+    size = np.abs(quality)
+    return np.maximum(2e-7 * size, np.clip(1e-3 * size, 1e-15, 2e-9))
+
+
+def _ranks(task: Positions, quality: Floats) -> Positions:
+    order = np.lexsort((np.where(np.isnan(quality), -np.inf, quality), task))
+    ascending = quality[order]
+    steps = np.diff(ascending) > rounding_error(ascending[1:])
+    steps |= np.diff(np.isnan(ascending)) | (np.diff(task[order]) != 0)
+    ranks = np.zeros(len(order), dtype=np.intp)
+    ranks[order[1:]] = steps.cumsum()
+    return ranks
 
 
 def tally(old: RankedRuns, new: RankedRuns, tasks: int) -> Tally:
+    """Count the pairings of two setups' runs.
+
+    Args:
+        old: The baseline's runs, from `RankedRuns.at`.
+        new: The modified setup's, from the same ranking.
+        tasks: How many tasks there are.
+
+    Returns:
+        Counts of shape (tasks,).
+    """
     first = np.searchsorted(old.key, new.key)
     equal = np.searchsorted(old.key, new.key, side="right") - first
     if new.matched:
@@ -56,119 +110,206 @@ def tally(old: RankedRuns, new: RankedRuns, tasks: int) -> Tally:
     return Tally(*(np.bincount(new.task, count, tasks).astype(float) for count in counts))
 
 
-def _ranks(values: Floats, tolerance: float = 0.0) -> Positions:
-    distinct, places = np.unique(values, return_inverse=True)
-    return np.append(0, np.cumsum(np.diff(distinct) > tolerance))[places]
+def mean_qualities(old: RankedRuns, new: RankedRuns, tasks: int) -> tuple[Floats, Floats]:
+    """Each setup's mean quality by task: of its finished runs or, if matched, of finished pairs.
 
+    Args:
+        old: The baseline's runs, from `RankedRuns.at`.
+        new: The modified setup's, from the same ranking.
+        tasks: How many tasks there are.
 
-_TIE_CREDIT = {"half": 0.5, "strict": 0.0}
-_PAIRINGS = ("all", "matched")
-
-
-class Change(NamedTuple):
-    baseline: str
-    modified: str
+    Returns:
+        The baseline's means and the modified setup's, of shape (tasks,), NaN where there is none.
+    """
+    sides = [(old.task, old.quality), (new.task, new.quality)]
+    if new.matched:
+        first = np.searchsorted(old.key, new.key)
+        partner = np.append(old.quality, np.nan)[first]
+        paired = (np.append(old.key, -1)[first] == new.key) & ~np.isnan(partner + new.quality)
+        sides = [(new.task[paired], quality[paired]) for quality in (partner, new.quality)]
+    means = []
+    for task, quality in sides:
+        finished = ~np.isnan(quality)
+        counts = np.bincount(task[finished], minlength=tasks)
+        totals = np.bincount(task[finished], quality[finished], tasks)
+        means.append(totals / np.where(counts > 0, counts, np.nan))
+    return means[0], means[1]
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """How runs are compared: which pairs, what a tie counts, and by which column."""
+    """How runs are compared.
+
+    Attributes:
+        pairing: `matched` compares equal repeats, and `all` each run with each.
+        ties: A tie counts `half` a win, or under `strict` as a loss.
+        quality: The column of the runs to compare.
+        direction: Whether to `maximize` or `minimize` that column.
+    """
 
     pairing: str = "all"
     ties: str = "half"
     quality: str = "quality"
+    direction: str = "maximize"
 
     def __post_init__(self) -> None:
-        if self.pairing not in _PAIRINGS:
-            raise unknown_name("pairing", self.pairing, _PAIRINGS)
-        if self.ties not in _TIE_CREDIT:
-            raise unknown_name("rule for ties", self.ties, _TIE_CREDIT)
-        if self.quality not in ("quality", "test_quality"):
-            raise unknown_name("quality column", self.quality, ("quality", "test_quality"))
-
-    def qualities(self, runs: pd.DataFrame) -> pd.Series:
-        """NaN for a failed run, though it may have left a test quality behind."""
-        return runs[self.quality].where(runs["quality"].notna())
-
-    def rank(self, runs: pd.DataFrame, task: Positions, bonus: ArrayLike = 0.0) -> RankedRuns:
-        """`task` is each run's task as a position, and `bonus` is added to its quality."""
-        quality = self.qualities(runs).to_numpy(float) + np.asarray(bonus)
-        repeat = runs["repeat"].to_numpy(float) if self.pairing == "matched" else None
-        # Adding a margin rounds: a loss of exactly the margin must stay a tie.
-        return RankedRuns.of(task, quality, repeat, 1e-9 * np.abs(bonus).max(initial=0.0))
-
-    def fractions(self, counts: Tally) -> Floats:
-        """The share of each task's pairings that the change wins; NaN where it has none."""
-        credit = counts.wins + _TIE_CREDIT[self.ties] * counts.ties
-        return credit / np.where(counts.pairings > 0, counts.pairings, np.nan)
+        if self.pairing not in PAIRINGS:
+            raise unknown_name("pairing", self.pairing, PAIRINGS)
+        if self.ties not in TIES:
+            raise unknown_name("rule for ties", self.ties, TIES)
+        if self.direction not in DIRECTIONS:
+            raise unknown_name("direction", self.direction, DIRECTIONS)
 
     @classmethod
     def for_log(
         cls,
         log: Log,
         pairing: str | None = None,
-        ties: str = "half",
+        ties: str | None = None,
         quality: str | None = None,
         setups: Collection[str] | None = None,
+        direction: str | None = None,
     ) -> "Scoring":
-        """Fill in what the log decides: matched on shared folds, test quality where it has it.
+        """Fill in what the log decides.
 
-        Only the runs of `setups`, if given, need a test quality.
+        Args:
+            log: The runs to be compared.
+            pairing: By default `matched` if the log declares shared folds or its runs show them.
+            ties: By default `half`.
+            quality: By default `test_quality` if each of the `setups` has any, or without
+                `setups` if most runs have one.
+            setups: The setups to be compared, if not all.
+            direction: By default, qualities are maximized and times minimized.
         """
         runs = log.runs if setups is None else log.runs[log.runs["setup"].isin(setups)]
-        finished = runs[runs["quality"].notna()]
-        tested = finished.get("test_quality", pd.Series([np.nan])).notna()
-        if quality == "test_quality" and not tested.all():
-            raise InputError("not every finished run has a test_quality; use quality=quality")
+        runs = runs[runs["quality"].notna()]
+        if quality is None:
+            tested = runs.get("test_quality", pd.Series(np.nan, runs.index)).notna()
+            enough = tested.groupby(runs["setup"]).any().all() if setups else tested.mean() >= 0.5
+            quality = "test_quality" if tested.any() and enough else "quality"
+        elif quality != "quality":
+            measured = [name for name in log.measures if runs[name].notna().any()]
+            if quality not in measured:
+                raise unknown_name("column of measured numbers", quality, {"quality", *measured})
+        shared = pairing is None and (log.info.shared_folds or repeats_are_shared(log.runs))
         return cls(
-            pairing or ("matched" if log.info.shared_folds else "all"),
-            ties,
-            quality or ("test_quality" if len(tested) and tested.all() else "quality"),
+            pairing or ("matched" if shared else "all"),
+            ties or "half",
+            quality,
+            direction or _usual_direction(quality),
         )
+
+    def measured(self, runs: pd.DataFrame) -> pd.DataFrame:
+        """The `runs` without those that finished but lack the column, which did not fail."""
+        if self.quality == "quality":
+            return runs
+        return runs[runs[self.quality].notna() | runs["quality"].isna()]
+
+    def qualities(self, runs: pd.DataFrame) -> pd.Series:
+        """The column of the `runs` with higher better. A failure is NaN, whatever it left there."""
+        values = runs[self.quality].where(runs["quality"].notna())
+        return values if self.direction == "maximize" else -values
+
+    def rank(self, runs: pd.DataFrame, task: Positions, bonus: ArrayLike = 0.0) -> RankedRuns:
+        """Rank `runs`, each with its `task` as a position, after adding `bonus` to its quality."""
+        quality = self.qualities(runs).to_numpy(float) + np.asarray(bonus)
+        repeat = runs["repeat"].to_numpy(float) if self.pairing == "matched" else None
+        return RankedRuns.of(task, quality, repeat)
+
+    def fractions(self, counts: Tally) -> Floats:
+        """The share of each task's pairings that the change wins; NaN where `counts` has none."""
+        credit = counts.wins + _TIE_CREDIT[self.ties] * counts.ties
+        return credit / np.where(counts.pairings > 0, counts.pairings, np.nan)
+
+
+def _usual_direction(column: str) -> str:
+    if column in QUALITY_COLUMNS:
+        return "maximize"
+    if _COST_COLUMN.search(column.lower()):
+        return "minimize"
+    raise InputError(
+        f"nothing says whether a higher {column!r} is better; "
+        "give direction=maximize or direction=minimize"
+    )
+
+
+def ranked_change(
+    runs: pd.DataFrame, change: Change, scoring: Scoring, margin: float | pd.Series = 0.0
+) -> tuple[pd.Index, RankedRuns, RankedRuns]:
+    """Rank the runs of a change's two setups together.
+
+    Args:
+        runs: A log's runs.
+        change: The two setups.
+        scoring: How to compare them.
+        margin: Added to the modified qualities first; a Series has one for each task.
+
+    Returns:
+        The tasks that either setup ran, the baseline's runs, and the modified setup's.
+    """
+    old, new = (scoring.measured(runs[runs["setup"] == setup]) for setup in change)
+    both = pd.concat([old, new])
+    is_new = np.arange(len(both)) >= len(old)
+    task, names = pd.factorize(both["task"], sort=True)
+    ranked = scoring.rank(both, task, pd.Series(margin, names).to_numpy()[task] * is_new)
+    before, after = (ranked.at(np.flatnonzero(side)) for side in (~is_new, is_new))
+    return names.rename("task"), before, after
 
 
 def task_improvements(
     runs: pd.DataFrame, change: Change, scoring: Scoring, margin: float = 0.0
 ) -> pd.DataFrame:
-    """Per task with a pairing: `pairings`, the `fraction` that the change wins, and its `logit`.
+    """Algorithm 4 on each task. A failed run loses to a finished one and ties with a failed one.
 
-    A failed run loses to a finished one and ties with a failed one.
+    Args:
+        runs: A log's runs.
+        change: The two setups.
+        scoring: How to compare them.
+        margin: Added to the modified qualities first.
+
+    Returns:
+        For each task with a pairing: `pairings`, the `fraction` that the change wins, and its
+        `logit`.
     """
-    tasks, counts = task_tally(runs, change, scoring, margin)
+    tasks, old, new = ranked_change(runs, change, scoring, margin)
+    counts = tally(old, new, len(tasks))
     table = pd.DataFrame(
         {"pairings": counts.pairings.astype(int), "fraction": scoring.fractions(counts)}, tasks
     )[counts.pairings > 0]
     return table.assign(logit=clipped_logit(table["fraction"], table["pairings"]))
 
 
-def task_tally(
-    runs: pd.DataFrame, change: Change, scoring: Scoring, margin: float
-) -> tuple[pd.Index, Tally]:
-    """The tasks that either setup ran, by name, and the pairings on each."""
-    old, new = (runs[runs["setup"] == setup] for setup in change)
-    both = pd.concat([old, new])
-    is_new = np.arange(len(both)) >= len(old)
-    task, names = pd.factorize(both["task"], sort=True)
-    ranked = scoring.rank(both, task, margin * is_new)
-    before, after = (ranked.at(np.flatnonzero(side)) for side in (~is_new, is_new))
-    return names.rename("task"), tally(before, after, len(names))
-
-
 def clipped_logit(fraction: ArrayLike, pairings: ArrayLike) -> Floats:
-    """The logit of a share of wins, kept half a pairing away from 0 and 1."""
+    """The logit of a `fraction` of wins, kept half of one of its `pairings` from 0 and 1.
+
+    Example:
+        >>> clipped_logit([0.5, 1.0], 10).round(2).tolist()
+        [0.0, 2.94]
+    """
     edge = 0.5 / np.maximum(pairings, 2)
     return logit(np.clip(np.asarray(fraction), edge, 1 - edge))
 
 
-def improvement_probability(logits: ArrayLike) -> float:
-    """The expit of the tasks' mean logit."""
-    return float(expit(np.asarray(logits).mean()))
+def improvement_probability(logits: ArrayLike, weights: ArrayLike | None = None) -> float:
+    """The expit of the mean of the tasks' `logits`, each counted as often as `weights` says.
+
+    Example:
+        >>> improvement_probability([1.0, -3.0], weights=[3, 1])
+        0.5
+    """
+    counts = None if weights is None else np.asarray(weights)
+    return float(expit(np.average(np.asarray(logits), weights=counts)))
 
 
 def weighted_logits(weights: Floats, logits: Floats) -> Floats:
-    """(..., selections, tasks), (..., tasks, columns) -> (..., selections, columns).
+    """Weighted sums of logits. A task with no pairing leaves its weight to the others.
 
-    A task with no pairing (NaN) is left out, and its weight is spread over the others.
+    Args:
+        weights: Of shape (..., selections, tasks).
+        logits: Of shape (..., tasks, columns), NaN where a task has no pairing.
+
+    Returns:
+        An array of shape (..., selections, columns).
     """
     paired = ~np.isnan(logits)
     if paired.all():

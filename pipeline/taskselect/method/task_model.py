@@ -1,6 +1,7 @@
 """How a change's effects on the train tasks relate to its effect on production."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +13,7 @@ from taskselect.method.arrays import Floats, Positions, evenly_spaced
 from taskselect.method.evidence import Evidence
 from taskselect.method.features import MAX_FEATURES, Features, task_features
 from taskselect.method.history import PastChanges, past_changes
+from taskselect.method.segments import Segment
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Covariance:
         return vector / self.own - scaled @ np.linalg.solve(inner, vector @ scaled)
 
 
-_USUAL_VARIANCE = 1.5  # of a change's logits over tasks, where no history says otherwise
+USUAL_VARIANCE = 1.5  # of a change's logits over tasks, where no history says otherwise
 _LEAST_VARIANCE = 0.05  # a history of nothing but ties does not prove that tasks agree
 # Of that variance, for the smooth part and for a task's own. Above a half each, since part of a
 # smooth function passes for the level.
@@ -73,17 +75,19 @@ class Kernel:
         return Covariance(loadings, total - (loadings**2).sum(axis=1))
 
 
-def fit_kernel(train: Floats, holdout: Floats, past: PastChanges) -> Kernel:
-    """From the scores of each side, shaped (tasks, features).
+def fit_kernel(
+    train: Floats, holdout: Floats, past: PastChanges, weights: Floats | None = None
+) -> Kernel:
+    """From the scores of each side, shaped (tasks, features), and the holdout tasks' weights.
 
     A feature is relevant if it explained past changes, or if production differs in it: history
     says little of a range in which the train tasks are few.
     """
-    variance, explained = _USUAL_VARIANCE, np.ones(train.shape[1])
+    variance, explained = USUAL_VARIANCE, np.ones(train.shape[1])
     if len(past.logits):
         variance = float(past.weights @ np.nanvar(past.logits, axis=1)) + _LEAST_VARIANCE
         explained = _explained(train, past) / variance
-    shift = holdout.mean(axis=0) - train.mean(axis=0)
+    shift = np.average(holdout, axis=0, weights=weights) - train.mean(axis=0)
     relevance = _LEAST_RELEVANCE + explained + _SHIFT_RELEVANCE * shift**2
     return Kernel(_SHARE * variance, relevance / relevance.sum())
 
@@ -99,6 +103,7 @@ def _explained(scores: Floats, past: PastChanges) -> Floats:
 
 
 _KERNEL_WORTH = 6.0  # in past changes: with so many, history and the kernel count the same
+_SEGMENT_VARIANCE = 0.3  # of a segment's own level, as a share of the smooth part's
 _TRAIN_LANDMARKS, _HOLDOUT_LANDMARKS = 200, 100
 
 
@@ -107,28 +112,61 @@ class TaskModel:
     """Production's value is `ideal_weights` times all the train logits, plus what none can tell."""
 
     smooth: Covariance  # of the train tasks, by the kernel alone
-    production_loadings: Floats  # of production's mean logit, on the factors of `smooth`
-    production_own: float
+    holdout: Covariance  # of the holdout tasks, on the same factors
+    shares: Floats  # each holdout task's, of production's weight
     past: PastChanges
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def fit(cls, evidence: Evidence) -> "TaskModel":
-        features, past = task_features(evidence), past_changes(evidence)
+    def of(cls, evidence: Evidence) -> "TaskModel":
+        """The model of logits, which is fitted once for each `evidence`."""
+        if cls not in evidence.fitted:
+            evidence.fitted[cls] = cls.fit(evidence)
+        return evidence.fitted[cls]
+
+    @classmethod
+    def fit(
+        cls, evidence: Evidence, past: PastChanges | None = None, segments: Sequence[Segment] = ()
+    ) -> "TaskModel":
+        """Fit the model.
+
+        Args:
+            evidence: The two sides and their history.
+            past: The past changes' effects, if they are other than logits.
+            segments: Sets of tasks that each get a level of their own.
+        """
+        features, past = task_features(evidence), past or past_changes(evidence)
+        weights = evidence.holdout.weights.to_numpy(float)
         train, holdout = len(evidence.train.descriptors), len(evidence.holdout.descriptors)
-        kernel = fit_kernel(features.scores[:train], features.scores[train:], past)
+        kernel = fit_kernel(features.scores[:train], features.scores[train:], past, weights)
         landmarks = np.append(
             evenly_spaced(train, _TRAIN_LANDMARKS),
             train + evenly_spaced(holdout, _HOLDOUT_LANDMARKS),
         )
         both = kernel.covariance(features.scores, landmarks)
-        return cls(
-            both.only(np.arange(train)),
-            both.loadings[train:].mean(axis=0),
-            float(both.own[train:].mean() / holdout),
-            past,
-            _notes(features, past),
-        )
+        names = evidence.train.descriptors.index, evidence.holdout.descriptors.index
+        levels = [
+            np.sqrt(_SEGMENT_VARIANCE * kernel.variance)
+            * np.append(names[0].isin(one.development), names[1].isin(one.production))
+            for one in segments
+        ]
+        both = Covariance(np.column_stack([both.loadings, *levels]), both.own)
+        sides = both.only(np.arange(train)), both.only(train + np.arange(holdout))
+        return cls(*sides, weights / weights.sum(), past, _notes(features, past))
+
+    def for_weights(self, weights: Floats) -> "TaskModel":
+        """The same model for other `weights` of the holdout tasks, such as one segment's."""
+        return replace(self, shares=weights / weights.sum())
+
+    @cached_property
+    def production_loadings(self) -> Floats:
+        """Of production's mean effect, on the factors of `smooth`."""
+        return self.shares @ self.holdout.loadings
+
+    @cached_property
+    def production_own(self) -> float:
+        """The variance of production's mean effect that no factor explains."""
+        return float(self.shares**2 @ self.holdout.own)
 
     @cached_property
     def ideal_weights(self) -> Floats:

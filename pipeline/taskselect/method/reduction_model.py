@@ -1,0 +1,220 @@
+"""Production's error reduction and time ratio, estimated from those of a few tasks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import stdtrit
+
+from taskselect.errors import InputError
+from taskselect.method.arrays import Floats, Positions
+from taskselect.method.error_model import ErrorModel, check_numbers
+from taskselect.method.error_reduction import error_reduction
+from taskselect.method.evidence import Evidence
+from taskselect.method.history import PastChanges, past_changes
+from taskselect.method.improvement import mean_qualities
+from taskselect.method.intervals import TAIL, Mean
+from taskselect.method.task_model import USUAL_VARIANCE, Covariance, TaskModel
+
+_MAX_FACTORS = 24
+_DECIMALS = 6
+_USUAL_SPREAD = 0.1  # of a change's error reductions over tasks, where history shows none
+_PRIOR_FREEDOM = 2.0  # how many tasks the usual spread counts for, beside the change's own
+_LEAST_WEIGHT = 0.1  # as a share of an equal weight, so that every task that was run counts
+
+
+@dataclass(frozen=True)
+class Target:
+    """The mean over production or a segment: a weighted sum of tasks, factors and a remainder.
+
+    Attributes:
+        weights: On the model's tasks.
+        loadings: On its factors.
+        variance: Of the independent remainder.
+    """
+
+    weights: tuple[float, ...]
+    loadings: tuple[float, ...]
+    variance: float
+
+
+@dataclass(frozen=True)
+class ReductionModel:
+    """A multivariate Student t of some tasks' error reductions, with one scale for each change.
+
+    Plans store it, so its fields and their meaning must stay.
+
+    Attributes:
+        tasks: The tasks that it was made for.
+        loadings: Each one's loadings on shared standard normal factors.
+        own_variance: Each one's independent variance.
+        targets: Production, and then each of its segments.
+        scale: What multiplies all the variances for a usual change.
+    """
+
+    tasks: tuple[str, ...]
+    loadings: tuple[tuple[float, ...], ...]
+    own_variance: tuple[float, ...]
+    targets: tuple[Target, ...]
+    scale: float
+
+    def __post_init__(self) -> None:
+        by_task = [self.tasks, self.loadings, self.own_variance, *(t.weights for t in self.targets)]
+        by_factor = [*self.loadings, *(target.loadings for target in self.targets)]
+        if not self.targets or any(len(set(map(len, rows))) != 1 for rows in (by_task, by_factor)):
+            raise InputError("a reduction model's lists have the wrong lengths")
+        check_numbers(
+            np.append(by_factor, [target.weights for target in self.targets]),
+            [*self.own_variance, *(target.variance for target in self.targets)],
+        )
+        if not 0 < self.scale <= 1:
+            raise InputError("a reduction model's scale is above 0, and at most 1")
+
+    @classmethod
+    def from_error_model(cls, model: ErrorModel) -> "ReductionModel":
+        """Borrow the covariance of logits from `model`, for a plan that has no other."""
+        weights = (0.0,) * len(model.tasks)
+        return cls(
+            tuple(model.tasks),
+            tuple(model.loadings.values()),
+            tuple(model.own_variance[task] for task in model.tasks),
+            (Target(weights, model.production_loadings, model.production_variance),),
+            _USUAL_SPREAD**2 / USUAL_VARIANCE,
+        )
+
+    def error_reduction(self, reductions: Floats, target: int = 0) -> Mean:
+        """Estimate a target's error reduction.
+
+        Args:
+            reductions: In the order of `tasks`; NaN where unknown.
+            target: Its position in `targets`.
+
+        Returns:
+            The estimate and its interval, which are NaN if no reduction is known.
+        """
+        rows = np.flatnonzero(np.isfinite(reductions))
+        if not rows.size:
+            return Mean.unknown()
+        known, (weights, variance) = reductions[rows], self._predictor(rows, target)
+        freedom = _PRIOR_FREEDOM + len(rows)
+        squares = _PRIOR_FREEDOM * self.scale + known @ self._covariance.only(rows).solve(known)
+        reach = stdtrit(freedom, 1 - TAIL) * np.sqrt(variance * squares / freedom)
+        return Mean.around(weights @ known, reach).clipped(-1, 1)
+
+    def ratio(self, ratios: Floats) -> Mean:
+        """Estimate production's geometric mean of a ratio, such as that of run times.
+
+        Args:
+            ratios: In the order of `tasks`; NaN where unknown.
+
+        Returns:
+            The estimate and its interval, which rests on how much the ratios differ.
+        """
+        rows = np.flatnonzero(ratios > 0)
+        if not rows.size:
+            return Mean.unknown()
+        known, (weights, variance) = np.log(ratios[rows]), self._predictor(rows, 0)
+        covariance, freedom = self._covariance.only(rows), len(rows) - 1
+        precisions = covariance.solve(np.ones(len(rows)))
+        centred = known - precisions @ known / precisions.sum()
+        spread = abs(centred @ covariance.solve(centred)) / freedom if freedom else np.nan
+        reach = stdtrit(freedom, 1 - TAIL) * np.sqrt(variance * spread)
+        return Mean.around(weights @ known, reach).exp()
+
+    @cached_property
+    def _covariance(self) -> Covariance:
+        return Covariance(np.array(self.loadings), np.array(self.own_variance))
+
+    def _predictor(self, rows: Positions, target: int) -> tuple[Floats, float]:
+        """The least-squares weights that are positive and add up to 1, and their error variance."""
+        every, wanted = self._covariance, self.targets[target]
+        chosen = every.only(rows)
+        link = (every.times(np.array(wanted.weights)) + every.loadings @ wanted.loadings)[rows]
+        least, free = _LEAST_WEIGHT / len(rows), np.ones(len(rows), dtype=bool)
+        while True:
+            weights, part = np.where(free, 0.0, least), chosen.only(free)
+            weights[free] = part.solve((link - chosen.times(weights))[free])
+            precisions = part.solve(np.ones(free.sum()))
+            weights[free] += precisions * (1 - weights.sum()) / precisions.sum()
+            if not (weights < least).any():
+                break
+            free &= weights >= least
+        gap = np.array(wanted.weights)
+        gap[rows] -= weights
+        miss = gap @ every.loadings + wanted.loadings
+        return weights, float(miss @ miss + gap**2 @ every.own + wanted.variance)
+
+
+@dataclass(frozen=True)
+class ReductionFit:
+    """The task model of error reductions over all the train tasks, from which plans are cut.
+
+    Attributes:
+        tasks: The train tasks.
+        models: One for production, and then one for each segment. They differ in the target only.
+        scale: What multiplies their variances for a usual change.
+    """
+
+    tasks: Sequence[str]
+    models: Sequence[TaskModel]
+    scale: float
+
+    @classmethod
+    def of(cls, evidence: Evidence, best: Floats) -> "ReductionFit":
+        """Fit it.
+
+        Args:
+            evidence: The two sides, their history, and production's segments.
+            best: Each train task's best possible quality, from `task_metrics`.
+        """
+        past = past_changes(
+            evidence, lambda old, new: error_reduction(*mean_qualities(old, new, len(best)), best)
+        )
+        past, spread = _on_one_scale(past)
+        model = TaskModel.fit(evidence, past, evidence.segments)
+        weights = evidence.holdout.weights
+        parts = [weights * weights.index.isin(one.production) for one in evidence.segments]
+        models = [model, *(model.for_weights(part.to_numpy()) for part in parts)]
+        return cls(evidence.train.names, models, spread**2 / USUAL_VARIANCE)
+
+    def for_rows(self, rows: Positions) -> ReductionModel:
+        """The part that concerns the train tasks at `rows`."""
+        smooth, blended = self.models[0].smooth, self.models[0].blended
+        # As for logits, what past changes promise counts only half.
+        loadings = np.hstack([smooth.loadings, blended.loadings]) / np.sqrt(2)
+        own = (smooth.own + blended.own) / 2
+        axes = np.linalg.svd(loadings[rows], full_matrices=False)[2][:_MAX_FACTORS]
+        kept = loadings[rows] @ axes.T
+        dropped = (loadings[rows] ** 2).sum(axis=1) - (kept**2).sum(axis=1)
+        targets = []
+        for model in self.models:
+            others = model.ideal_weights.copy()
+            others[rows] = 0.0
+            shared = others @ loadings
+            rest = shared @ shared - np.sum((axes @ shared) ** 2) + others**2 @ own
+            weights, variance = model.ideal_weights[rows], model.least_variance + float(rest)
+            targets.append(Target(_stored(weights), _stored(axes @ shared), max(variance, 1e-6)))
+        return ReductionModel(
+            tuple(self.tasks[row] for row in rows),
+            tuple(map(_stored, kept)),
+            _stored(own[rows] + dropped),
+            tuple(targets),
+            self.scale,
+        )
+
+
+def _on_one_scale(past: PastChanges) -> tuple[PastChanges, float]:
+    """Small changes say as much as large ones about which tasks move together."""
+    moved = np.nanstd(past.logits, axis=1) > 1e-6
+    effects, weights = past.logits[moved], past.weights[moved] / past.weights[moved].sum()
+    if not moved.any():
+        return PastChanges(effects, weights, 0.0), _USUAL_SPREAD
+    spread = float(np.median(np.nanstd(effects, axis=1)))
+    effects = effects / np.sqrt(np.nanmean(effects**2, axis=1, keepdims=True))
+    effects *= np.sqrt(USUAL_VARIANCE / (weights @ np.nanvar(effects, axis=1)))
+    return replace(past, logits=effects, weights=weights), spread
+
+
+def _stored(values: Floats) -> tuple[float, ...]:
+    return tuple(values.round(_DECIMALS).tolist())
