@@ -17,7 +17,7 @@ QUICK = ["lengths=[1,3]", "holdout_sizes=[1]", "n_partitions=20", "filters=[n_ro
 
 
 def modified_times(folder):
-    return {path: path.stat().st_mtime_ns for path in Path(folder).rglob("*") if path.is_file()}
+    return {path: path.stat().st_mtime_ns for path in Path(folder).rglob("[!.]*") if path.is_file()}
 
 
 def test_the_stages_write_their_results_and_then_skip(cli, synthetic_folder):

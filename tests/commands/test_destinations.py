@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from taskselect import Log, LogInfo, TaskInfo, read_log, write_log
+from taskselect.commands.study.folders import Folders
+from taskselect.commands.study.options import StudyOptions
 
 SELECT = ["select", "log=log", "production=log", "baseline=baseline", "filter=random", "length=2"]
 VERDICT = ["verdict", "log=log", "baseline=baseline", "modified={modified}"]
@@ -51,3 +53,57 @@ def test_one_kind_of_output_does_not_replace_another(run):
     plan = Path("plan.json").read_bytes()
     assert run(*VERDICT, "markdown=plan.json").status == 2
     assert Path("plan.json").read_bytes() == plan
+
+
+SWEEP = [
+    "log=log",
+    "lengths=1",
+    "holdout_sizes=1",
+    "partition=random",
+    "n_partitions=2",
+    "filters=[]",
+]
+
+
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [
+        (["backtest", "log=log", "filters=random"], "backtest.csv"),
+        (["backtest", "log=log", "filters=random"], "backtest.pdf"),
+        (["report", *SWEEP], "report/index.html"),
+        (["sweep", *SWEEP], "sweep/losses.csv"),
+        ([], "report/index.html"),
+        pytest.param(
+            ["sweep", "-m", "seed=0,1", *SWEEP], "jobs/summary.csv", marks=pytest.mark.slow
+        ),
+        pytest.param(["run", "only=tumour"], "config.yaml", marks=pytest.mark.slow),
+    ],
+)
+def test_a_folder_as_out_keeps_the_users_own_files(run, command, file):
+    path = Path("own", file)
+    path.parent.mkdir(parents=True)
+    path.write_text("mine")
+    result = run(*command, "out=own")
+    assert (result.status, path.read_text()) == (2, "mine")
+    assert "change out=" in result.err
+
+
+def test_a_second_analysis_in_one_folder_is_refused_while_the_first_runs(run):
+    with Folders.of(StudyOptions(out="out")).analysing():
+        result = run("sweep", *SWEEP, "out=out")
+    assert (result.status, Path("out/sweep").exists()) == (2, False)
+    assert "another command is writing its analysis to out" in result.err
+
+
+@pytest.mark.slow
+def test_a_sweep_says_that_it_replaces_another_and_outlasts_an_interruption(run, monkeypatch):
+    assert "replaces" not in run("sweep", *SWEEP).err
+
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("taskselect.results.tables.write_json", interrupt)
+        assert run("sweep", *SWEEP, "seed=1").status == 130
+    result = run("sweep", *SWEEP, "seed=1", "ties=strict")
+    assert (result.status, "which differed in seed, ties;" in result.err) == (0, True)

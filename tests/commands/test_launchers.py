@@ -41,7 +41,7 @@ def test_a_dry_run_counts_a_run_that_jobs_share_once(cli, study):
     options = ["run", "-m", *study, "repeats=1,3", "ties=half,strict", "dry_run=true", *JOBLIB]
     jobs = [job["result"] for job in cli(*options, "json=true").json["jobs"]]
     assert [(job["missing"], job["shared"]) for job in jobs] == [(4, 0), (0, 4), (8, 4), (0, 12)]
-    assert "All jobs together would do 8 runs." in cli(*options[:5], "out=a,b", "dry_run=true").out
+    assert "Together they would do 8 runs." in cli(*options[:5], "out=a,b", "dry_run=true").out
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -15)])

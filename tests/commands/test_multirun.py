@@ -2,24 +2,35 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import pytest
+from scipy import stats
 
+pytestmark = pytest.mark.slow
 QUICK = ["lengths=[2]", "n_partitions=10", "filters=[n_rows]"]
 JOBS = Path("outputs/synthetic/jobs")
 
 
-def test_each_job_gets_a_folder_and_one_page_compares_them(cli, synthetic_folder):
-    swept = ["partition=random,shift", "holdout_sizes=[1],[5]"]
-    result = cli("sweep", f"log={synthetic_folder}", swept[0], "-m", swept[1], *QUICK, "json=true")
+def test_jobs_over_seeds_and_sizes_give_one_table_and_one_figure(cli, synthetic_folder):
+    options = [f"log={synthetic_folder}", "partition=random", *QUICK, "json=true"]
+    result = cli("sweep", "seed=0,1", "-m", "holdout_sizes=[1],[5]", *options)
     assert result.status == 0
-    assert len(result.json["jobs"]) == 4
-    page = Path(result.json["comparison"]).read_text()
-    for kind in ("random", "shift"):
-        for size in (1, 5):
-            name = f"holdout_sizes=[{size}],partition={kind}"
+    page, summary = Path(result.json["comparison"]).read_text(), pd.read_csv(JOBS / "summary.csv")
+    assert summary[["holdout_sizes", "holdout_size", "seeds"]].to_numpy().tolist() == [
+        [1, 1, 2],
+        [5, 5, 2],
+    ]
+    for row in summary.itertuples():
+        gains = []
+        for seed in (0, 1):
+            name = f"holdout_sizes=[{row.holdout_size}],seed={seed}"
             losses = pd.read_csv(JOBS / name / "sweep/losses.csv")
-            assert (set(losses["partition"]), set(losses["holdout_size"])) == ({kind}, {size})
-            assert f"holdout_sizes:\n- {size}" in (JOBS / name / "sweep/config.yaml").read_text()
+            gains += list(losses.query("filter == 'n_rows' and baseline.isna()")["gain"])
             assert name in page
+        interval = stats.ttest_1samp(gains, 0).confidence_interval(0.9)
+        found = (row.gain, row.gain_low, row.gain_high)
+        assert found == pytest.approx((sum(gains) / 2, *interval), abs=1e-4)
+    pd.testing.assert_frame_equal(pd.DataFrame(result.json["summary"]), summary)
+    assert Path(result.json["figure"]).read_bytes().startswith(b"\x89PNG")
     assert pd.read_csv(JOBS / "gains.csv")["job"].nunique() == 4
     assert [path.name for path in Path().iterdir()] == ["outputs"]
 

@@ -1,6 +1,14 @@
-"""With no command: every stage of a study, in order, skipping what is done."""
+"""Choose the few tasks that stand for production, and judge an AutoML change on them.
 
-from collections.abc import Callable, Iterator
+With no command, this does every stage of a study in order, and skips what is done. It takes the
+options of all those stages, which `taskselect COMMAND --help` explains.
+
+Example:
+    taskselect
+    taskselect study=table2 repeats=2 budget.seconds=3
+    taskselect -m seed=0,1,2 optimizer=tpe,bohb
+"""
+
 from contextlib import suppress
 
 import pandas as pd
@@ -18,37 +26,45 @@ Options = StudyOptions
 
 
 def main(options: Options) -> int:
-    outcomes = {}
-    for name, stage in _stages(options):
-        outcome = outcomes[name] = stage()
+    """Run the stages, and print each one's outcome as it ends.
+
+    Args:
+        options: The study's. With `log`, only the analysis is done.
+
+    Returns:
+        The highest exit status of a stage.
+    """
+    outcomes: dict[str, StageOutcome] = {}
+
+    def show(name: str, outcome: StageOutcome) -> None:
+        outcomes[name] = outcome
         with suppress(OSError):  # the terminal may be gone by morning, and the report is still due
             if options.json:
                 note(outcome.text)
             else:
                 print(outcome.text, end="\n" if name == "report" else "\n\n", flush=True)
-        if outcome.stop:
-            break
-    if options.json:
-        finish(options, "", {name: outcome.payload for name, outcome in outcomes.items()})
-    return max(outcome.status for outcome in outcomes.values())
 
-
-def _stages(options: Options) -> Iterator[tuple[str, Callable[[], StageOutcome]]]:
     analysis = Analysis(options)
     if options.log is None:
         study = Study(options)
         _check(study, analysis)
-        yield "fetch", lambda: fetch.stage(study)
-        yield "run", lambda: run.stage(study)
-    yield "surrogates", lambda: surrogates.stage(analysis)
-    yield "sweep", lambda: sweep.stage(analysis)
-    yield "report", lambda: report.stage(analysis)
+        show("fetch", fetch.stage(study))
+        show("run", run.stage(study))
+    if options.log is not None or not options.dry_run:
+        with analysis.writing(wait=options.log is None):
+            show("surrogates", surrogates.stage(analysis))
+            show("sweep", sweep.stage(analysis))
+            show("report", report.stage(analysis))
+    if options.json:
+        finish(options, "", {name: outcome.payload for name, outcome in outcomes.items()})
+    return max(outcome.status for outcome in outcomes.values())
 
 
 def _check(study: Study, analysis: Analysis) -> None:
     """Find a slip in any stage's options now, and not after a night of runs."""
     options = study.options
     settings_of(options)
+    study.folders.check_analysis()
     _ = study.budget, analysis.filters
     scoring = Scoring(options.pairing or "all", options.ties, options.quality)
     design = analysis.design_for([setup.name for setup in study.setups], scoring)

@@ -11,6 +11,7 @@ from omegaconf import MISSING
 from tqdm import tqdm
 
 from taskselect.commands.shared.catalog import choices, load_filters
+from taskselect.commands.shared.destinations import FileKind
 from taskselect.commands.shared.options import CommonOptions, FilterOptions, option
 from taskselect.commands.shared.output import finish, note, show_notes
 from taskselect.errors import counted
@@ -24,6 +25,7 @@ _PASSED_ON = (
     *("scenarios", "n_scenarios", "length", "lengths", "cost_share"),
     *("pairing", "ties", "quality", "trials_setup", "seed"),
 )
+_TABLE = FileKind("a backtest's result", "filter,length,shifted,")
 
 
 @dataclass
@@ -56,6 +58,7 @@ def main(options: Options) -> int:
     log = read_log(options.log)
     show_notes(log.notes)
     folder = options.invocation.own_path("out", options.out)
+    _TABLE.check(folder / "backtest.csv", "out", beside=["backtest.png", "backtest.pdf"])
     make_writable_folder(folder)
     found = backtest(
         log,

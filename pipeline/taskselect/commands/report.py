@@ -23,9 +23,10 @@ Options = StudyOptions
 
 def main(options: Options) -> int:
     analysis = Analysis(options)
-    if not _keeps_last_sweep(analysis):
-        note(sweep.stage(analysis).text)
-    return stage(analysis).show(options)
+    with analysis.writing():
+        if not _keeps_last_sweep(analysis):
+            note(sweep.stage(analysis).text)
+        return stage(analysis).show(options)
 
 
 def stage(analysis: Analysis) -> StageOutcome:

@@ -86,7 +86,7 @@ def _dry_run(study: Study, batch: Batch, settings: RunSettings) -> StageOutcome:
     text += " Nothing was run, because dry_run=true."
     if dropped:
         text = f"{dropped.warning()}\n{text}"
-    return StageOutcome(text, asdict(summary) | {"shared": shared, "ran": 0}, stop=True)
+    return StageOutcome(text, asdict(summary) | {"shared": shared, "ran": 0})
 
 
 def _drop_shared(state: StudyState, batch: Batch, known: set[str]) -> int:

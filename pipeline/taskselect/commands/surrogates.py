@@ -21,7 +21,9 @@ Options = StudyOptions
 
 
 def main(options: Options) -> int:
-    return stage(Analysis(options)).show(options)
+    analysis = Analysis(options)
+    with analysis.writing():
+        return stage(analysis).show(options)
 
 
 def stage(analysis: Analysis) -> StageOutcome:

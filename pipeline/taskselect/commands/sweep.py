@@ -45,7 +45,8 @@ def main(options: Options) -> int:
             f"there is no change to judge among the log's setups ({setups}); give"
             " changes=[[BASELINE,MODIFIED]], which is needed unless one is named 'baseline'"
         )
-    return stage(analysis).show(options)
+    with analysis.writing():
+        return stage(analysis).show(options)
 
 
 def stage(analysis: Analysis) -> StageOutcome:

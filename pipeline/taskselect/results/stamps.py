@@ -35,7 +35,8 @@ def read_stamp(folder: Path) -> Stamp | None:
         None unless there is one, and all the files that it lists are there.
     """
     stamp = _stored_stamp(folder)
-    return stamp if stamp and all((folder / name).is_file() for name in stamp.files) else None
+    whole = stamp and stamp.key and all((folder / name).is_file() for name in stamp.files)
+    return stamp if whole else None
 
 
 def _stored_stamp(folder: Path) -> Stamp | None:
@@ -67,8 +68,9 @@ def clear_results(folder: Path) -> None:
     """
     make_writable_folder(folder)
     stamp = _stored_stamp(folder)
-    for name in [*(stamp.files if stamp else ()), _FILE]:
+    for name in stamp.files if stamp else ():
         (folder / Path(name).name).unlink(missing_ok=True)
+    write_stamp(folder, Stamp("", ""))  # which still marks the folder as a stage's
 
 
 def write_stamp(folder: Path, stamp: Stamp) -> None:

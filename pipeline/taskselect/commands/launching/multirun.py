@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import sys
 import tempfile
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -32,7 +33,7 @@ from taskselect.commands.launching.config import (
 from taskselect.commands.launching.registry import Command
 from taskselect.commands.shared.catalog import as_input_errors
 from taskselect.commands.shared.options import Invocation
-from taskselect.commands.shared.output import JobOutcome, note, to_json
+from taskselect.commands.shared.output import JobOutcome, StageOutcome, note, to_json
 from taskselect.commands.shared.overrides import option_name, quoted, without_quotes
 from taskselect.errors import BAD_INPUT, FAILED, INTERRUPTED, InputError, counted, describe_error
 
@@ -80,7 +81,7 @@ def run_jobs(line: CommandLine) -> int:
                 outcomes = _launch(line, config, job, whole)
         except RuntimeError as error:  # a job was refused, killed or out of time
             cause = str(error).strip().partition("\n")[0].rstrip(".:")
-            note(f"taskselect: the launcher lost a job ({cause}); the same command goes on")
+            note(f"taskselect: the launcher failed: {cause}")
             return FAILED
     if not outcomes:
         raise InputError("the sweep has no jobs; give each swept option at least one value")
@@ -106,7 +107,7 @@ def _launch(
     launcher = config.hydra.launcher["_target_"].rpartition(".")[2]
     overrides = [*hydra_overrides(line, RunMode.MULTIRUN), *_SETTINGS]
     folder = Path(config.hydra.sweep.dir).absolute()
-    with ExitStack() as stack:
+    with ExitStack() as stack, redirect_stdout(sys.stderr):  # submitit logs to standard output
         if launcher not in ("BasicLauncher", "JoblibLauncher"):  # other machines must see it
             note(f"The launcher keeps its files, and the jobs' messages, in {folder}")
         elif OmegaConf.to_container(config.hydra.sweep) == _HYDRAS_SWEEP:
@@ -156,20 +157,21 @@ def _conclude(command: Command, outcomes: Sequence[JobOutcome]) -> int:
     errors = {outcome.error for outcome in outcomes}
     if len(errors) == 1 and all(outcome.status == BAD_INPUT for outcome in outcomes):
         raise InputError(f"every job failed: {outcomes[0].error}")
-    page = None
-    if command.name in (None, "sweep", "report"):
-        from taskselect.commands.study.comparison import compare_jobs
+    whole = StageOutcome("", {"comparison": None})
+    if missing := set().union(*(outcome.invocation.missing_runs for outcome in outcomes)):
+        text = f"Together they would do {counted(len(missing), 'run')}."
+        whole = StageOutcome(text, whole.payload | {"missing": len(missing)})
+    elif command.name in (None, "sweep", "report"):
+        from taskselect.commands.study.summary import summarise_jobs  # matplotlib is slow to import
 
-        page = compare_jobs(outcomes, with_reports=command.name != "sweep")
+        whole = summarise_jobs(outcomes, with_reports=command.name != "sweep") or whole
     if any(outcome.options and outcome.options.json for outcome in outcomes):
-        print(to_json({"jobs": [_payload(outcome) for outcome in outcomes], "comparison": page}))
+        print(to_json({"jobs": [_payload(outcome) for outcome in outcomes], **whole.payload}))
     else:
-        for outcome in outcomes:
-            print(f"== {outcome.invocation.name}\n{outcome.output}", flush=True)
-        if missing := set().union(*(outcome.invocation.missing_runs for outcome in outcomes)):
-            print(f"All jobs together would do {counted(len(missing), 'run')}.", flush=True)
-        if page:
-            print(f"The jobs side by side: {page}", flush=True)
+        parts = [f"== {outcome.invocation.name}\n{outcome.output}" for outcome in outcomes]
+        if whole.text:
+            parts.append(f"== all jobs\n{whole.text}")
+        print("\n".join(parts), flush=True)
     failed = [one for one in outcomes if one.status in (FAILED, BAD_INPUT, INTERRUPTED)]
     for one in failed:
         note(f"taskselect: job {one.invocation.name} failed: {one.error or 'some runs failed'}")

@@ -45,16 +45,19 @@ class FileKind:
             text = file.read(_BYTES_READ)
         return not text or re.match(self.start, text, re.DOTALL) is not None
 
-    def check(self, path: Path, option: str) -> None:
+    def check(self, path: Path, option: str, beside: Iterable[str] = ()) -> None:
         """Refuse a path that holds something else.
 
         Args:
             path: Where the output is to go.
             option: The option that decides the path.
+            beside: The names of files that are written with it. They count as earlier outputs
+                only if it is there too.
         """
-        if not self.may_replace(path):
+        strays = [] if path.exists() else [path.with_name(name) for name in beside]
+        if taken := next(filter(Path.exists, strays), None if self.may_replace(path) else path):
             raise InputError(
-                f"{path} exists, and is not {self.name} that taskselect wrote; "
+                f"{taken} exists, and is not {self.name} that taskselect wrote; "
                 f"remove it, or change {option}="
             )
 

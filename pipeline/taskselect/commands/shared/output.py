@@ -42,7 +42,6 @@ class StageOutcome:
     text: str
     payload: dict[str, Any] = field(default_factory=dict)
     status: int = 0
-    stop: bool = False  # the later stages have nothing to work on, as after a dry run
 
     def show(self, options: CommonOptions) -> int:
         """Print the outcome as the command's result, and give its exit status."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,18 @@ class Analysis:
     def __init__(self, options: StudyOptions) -> None:
         self.options = options
         self.folders = Folders.of(options)
+
+    def writing(self, wait: bool = False) -> AbstractContextManager[None]:
+        """Take the folder for this analysis, once its log has been read.
+
+        Args:
+            wait: Wait for another command's analysis to end. Otherwise refuse.
+
+        Returns:
+            The context in which to run the stages.
+        """
+        _ = self.log
+        return self.folders.analysing(wait)
 
     @cached_property
     def log(self) -> Log:

@@ -1,40 +1,69 @@
-"""Where a study keeps things."""
+"""Where a study keeps things, and the record of the options that made them."""
 
-from dataclasses import asdict, dataclass, fields, replace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock, Timeout
 
+from taskselect.commands.shared.destinations import FileKind
 from taskselect.commands.shared.options import Invocation, option_root
+from taskselect.commands.shared.output import note
 from taskselect.commands.study.options import AnalysisOptions, StudyOptions
-from taskselect.files import write_text
+from taskselect.errors import InputError
+from taskselect.files import make_writable_folder, write_text
 
-_JOBS = "jobs"
-_ANALYSIS = {field.name for field in fields(AnalysisOptions)}
+_ANALYSIS = [field.name for field in fields(AnalysisOptions)]
+_CONFIG = "config.yaml"
+_CONFIG_KIND = FileKind("a record of options", r"json: (true|false)\n")
 
 
 @dataclass(frozen=True)
 class Folders:
+    """A study's folders.
+
+    Attributes:
+        out: The study's folder, whose cache and store all jobs share.
+        results: `out`, or in a multirun this job's own folder.
+        log: Shared by the jobs that differ in their analysis alone.
+        common_log: That of the same runs with no sweep over `seed`.
+
+    Example:
+        >>> job = Invocation({"seed": "1", "ties": "strict"})
+        >>> folders = Folders.of(StudyOptions(out="mine", invocation=job))
+        >>> print(folders.log, folders.sweep)
+        mine/jobs/seed=1/log mine/jobs/seed=1,ties=strict/sweep
+    """
+
     out: Path
-    results: Path  # `out`, or in a multirun this job's own folder
-    log: Path  # shared by the jobs that differ in their analysis alone
-    common_log: Path  # that of the same runs with no sweep over `seed`
+    results: Path
+    log: Path
+    common_log: Path
 
     @classmethod
     def of(cls, options: StudyOptions) -> "Folders":
+        """Place a study.
+
+        Args:
+            options: The study's, or one job's.
+
+        Returns:
+            Its folders, which need not exist.
+        """
         out = Path(options.out or Path("outputs", _default_name(options))).expanduser()
         swept = {key: value for key, value in options.invocation.swept.items() if key != "out"}
         of_runs = {key: swept[key] for key in swept if option_root(key) not in _ANALYSIS}
         # Without `out`, each study has a folder of its own already.
         ignored = {"seed"} if options.out else {"seed", "study", "name"}
         common = {key: of_runs[key] for key in of_runs if key not in ignored}
-        return cls(
-            out,
-            _folder_of(out, replace(options.invocation, swept=swept)),
-            _folder_of(out, replace(options.invocation, swept=of_runs)) / "log",
-            _folder_of(out, replace(options.invocation, swept=common)) / "log",
+        results, runs, common_runs = (
+            out / "jobs" / Invocation(part).name if part else out
+            for part in (swept, of_runs, common)
         )
+        return cls(out, results, runs / "log", common_runs / "log")
 
     @property
     def title(self) -> str:
@@ -44,27 +73,99 @@ class Folders:
 
     @property
     def surrogates(self) -> Path:
+        """The folder of that stage."""
         return self.results / "surrogates"
 
     @property
     def sweep(self) -> Path:
+        """The folder of that stage."""
         return self.results / "sweep"
 
     @property
     def report(self) -> Path:
+        """The folder of that stage."""
         return self.results / "report"
 
     @property
     def jobs(self) -> Path:
-        return self.out / _JOBS
+        """The parent of a multirun's folders, which also gets its summary."""
+        return self.out / "jobs"
 
     @property
     def cache(self) -> Path:
+        """The folder of the fetched tasks."""
         return self.out / "cache"
 
     @property
     def store(self) -> Path:
+        """The file of all runs."""
         return self.out / "store.sqlite"
+
+    def check_analysis(self) -> None:
+        """Refuse to write into a stage's folder that holds files and no mark of a stage."""
+        for folder in (self.surrogates, self.sweep, self.report):
+            names = {path.name for path in folder.glob("[!.]*")}
+            if names and names.isdisjoint({"stamp.json", "sweep.json"}):
+                raise InputError(
+                    f"{folder} holds files that taskselect did not write; move them, or change out="
+                )
+
+    @contextmanager
+    def analysing(self, wait: bool = False) -> Iterator[None]:
+        """Be the only command that writes this analysis.
+
+        Args:
+            wait: Wait for another to end, as is due after a night of runs. Otherwise refuse.
+        """
+        self.check_analysis()
+        make_writable_folder(self.results)
+        try:
+            held = FileLock(self.results / ".analysis.lock").acquire(timeout=-1 if wait else 0)
+        except Timeout as error:
+            raise InputError(
+                f"another command is writing its analysis to {self.results}; "
+                "give this one another out=, or wait for that one to end"
+            ) from error
+        with held:
+            yield
+
+
+def save_config(options: StudyOptions, folder: Path, **resolved: Any) -> None:
+    """Record every option of a study's runs in `config.yaml`.
+
+    Args:
+        options: The study's.
+        folder: Where to.
+        **resolved: The content of the options that only name their configs.
+    """
+    _CONFIG_KIND.check(folder / _CONFIG, "out")
+    config = asdict(options) | resolved
+    del config["invocation"]
+    _write(config, folder)
+
+
+def save_analysis_config(options: StudyOptions, folder: Path, **resolved: Any) -> None:
+    """Record what decided an analysis, and say so if it replaces one with other options.
+
+    Args:
+        options: The study's. The others need not be those of the log's runs, and are left out.
+        folder: The stage's folder.
+        **resolved: The content of the options that only name their configs.
+    """
+    everything = asdict(options) | resolved
+    config = {name: everything[name] for name in ["log", "seed", *_ANALYSIS]}
+    with suppress(OSError, AttributeError, yaml.YAMLError):
+        earlier = yaml.safe_load((folder / _CONFIG).read_bytes())
+        if other := [name for name, value in config.items() if earlier.get(name, value) != value]:
+            note(
+                f"This replaces the sweep in {folder}, which differed in {', '.join(other)}; "
+                "another out= keeps both."
+            )
+    _write(config, folder)
+
+
+def _write(config: dict[str, Any], folder: Path) -> None:
+    write_text(folder / _CONFIG, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
 
 
 def _default_name(options: StudyOptions) -> str:
@@ -72,28 +173,3 @@ def _default_name(options: StudyOptions) -> str:
         return options.name
     log = Path(options.log).expanduser().resolve()
     return log.parent.name if log.name == "log" else log.name
-
-
-def _folder_of(out: Path, job: Invocation) -> Path:
-    return out / _JOBS / job.name if job.swept else out
-
-
-_FILE = "config.yaml"
-
-
-def save_config(options: StudyOptions, folder: Path, **resolved: Any) -> None:
-    """Every option, with `resolved` in place of those that only name their configs."""
-    config = asdict(options) | resolved
-    del config["invocation"]
-    _write(config, folder)
-
-
-def save_analysis_config(options: StudyOptions, folder: Path, **resolved: Any) -> None:
-    """Only what decides an analysis: the other options need not be those of the log's runs."""
-    names = ["log", "seed", *(field.name for field in fields(AnalysisOptions))]
-    everything = asdict(options)
-    _write({name: everything[name] for name in names} | resolved, folder)
-
-
-def _write(config: dict[str, Any], folder: Path) -> None:
-    write_text(folder / _FILE, yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
