@@ -1,8 +1,10 @@
 import json
+import re
 
 import pandas as pd
 import pytest
 
+from taskselect import describe
 from taskselect.errors import InputError
 from taskselect.logs.describe import describe_log
 from taskselect.logs.folder import read_log, write_log
@@ -22,11 +24,15 @@ def production(tmp_path):
     )
     is_secret = runs["setup"] != "base"
     trials = runs.assign(
-        params_rate=0.1,
         params_donor=runs["task"].shift(2),
         params_path="/data/" + runs["task"] + ".csv",
         params_secret=is_secret.map({True: 1}),
+        params_account=424242,
         host="secret",
+    )
+    trials = pd.concat(
+        trials.assign(params_rate=rate, params_model=model)
+        for rate, model in [(0.1, "tree"), (0.2, "linear")]
     )
     info = LogInfo(
         shared_folds=True,
@@ -54,7 +60,7 @@ def test_only_what_is_asked_for_leaves(cli, tmp_path, production):
         log = read_log(tmp_path / out)
         sizes[out] = len(log.tasks), len(log.runs), len(log.trials)
         assert "secret" not in everything_in(tmp_path / out)
-    assert sizes == {"tasks": (16, 0, 0), "runs": (16, 16, 0), "trials": (16, 16, 16)}
+    assert sizes == {"tasks": (16, 0, 0), "runs": (16, 16, 0), "trials": (16, 16, 32)}
     assert log.task_names == CUSTOMERS
     assert log.info.shared_folds
 
@@ -63,18 +69,88 @@ def test_opaque_names_give_nothing_away_and_the_key_maps_them_back(cli, tmp_path
     options = ("describe", production, "baseline=base", "opaque=true", "tables=csv")
     key = cli(*options, "out=share", "json=true").json["key"]
     written = everything_in(tmp_path / "share")
-    assert not [word for word in ("acme", "secret", "customer_id") if word in written]
+    assert not [word for word in ("acme", "secret", "424242") if word in written]
     log = read_log(tmp_path / "share")
     names = json.loads((tmp_path / key).read_text())["names"]
     real = [names[task] for task in log.task_names]
     assert real == [CUSTOMERS[row] for row in log.tasks["n_rows"]]
     assert real != CUSTOMERS  # by chance, once in 16! runs
-    assert log.trials["params_rate"].tolist() == [0.1] * 16
+    assert list(log.trials.filter(like="params_")) == ["params_model", "params_rate"]
+    assert (tmp_path / key).stat().st_mode & 0o077 == 0
 
     cli(*options, "out=again", f"key={key}")
     cli(*options, "out=other")
     assert contents(tmp_path / "again") == contents(tmp_path / "share")
     assert not set(read_log(tmp_path / "other").task_names) & set(log.task_names)
+
+
+def test_opaque_lets_out_only_what_is_known_to_be_safe(tmp_path):
+    tasks = pd.DataFrame({"task": ["a", "b"], "group": ["Initech", "Hooli"], "weight": [3, 1]})
+    runs = runs_of(("a", "v1", 777001, 0.5), ("b", "v1", 777002, -0.5), tenant=777003)
+    trials = pd.concat(
+        runs.assign(params_column=[f"pin{n}", f"wage{n}"], state="Hooli stopped it") for n in (1, 2)
+    )
+    info = LogInfo(tasks={"a": TaskInfo("Initech_lift"), "b": TaskInfo("neg_Hooli_cost")})
+    log = Log(tasks.assign(n_rows=10, zipCode=777004), runs, trials, info)
+    options = {"baseline": "v1", "opaque": True, "tables": "csv", "key": tmp_path / "key.json"}
+    described = describe(log, tmp_path / "share", **options)
+    assert not re.findall(
+        r"(?i)initech|hooli|\b77700\d\b|pin|wage|zip", everything_in(tmp_path / "share")
+    )
+    assert described.kept_back == ("zipcode", "params_column")
+    groups = json.loads(described.key.read_text())["groups"]
+    shared = rows_of(described.log.tasks, "group", "weight")
+    assert {groups[group]: weight for group, weight in shared} == {"Initech": 3, "Hooli": 1}
+    kept = describe(log, tmp_path / "more", keep=["group", "zipCode"], **options).log.tasks
+    assert sorted(rows_of(kept, "group", "zipcode")) == [("Hooli", 777004), ("Initech", 777004)]
+
+
+def releases(tasks=6, **columns):
+    """v2 halves v1's error on all tasks but the first, where it doubles it. v3 equals v2."""
+    errors = {
+        "v1": lambda _: 0.2,
+        "v2": lambda n: 0.1 if n else 0.4,
+        "v3": lambda n: 0.1 if n else 0.4,
+    }
+    runs = [(f"t{n}", v, 0, 1 - error(n)) for n in range(tasks) for v, error in errors.items()]
+    return Log(pd.DataFrame({"task": [f"t{n}" for n in range(tasks)], **columns}), runs_of(*runs))
+
+
+def test_outcomes_leave_as_weighted_numbers_without_runs(cli, tmp_path):
+    write_log(releases(weight=[3, 1, 1, 1, 1, 1]), tmp_path / "all")
+    cli("describe", "log=all", "outcomes=[v1,v2,v3,v2..v1]", "opaque=true", "out=share")
+    shared = read_log(tmp_path / "share")
+    p_improve = round(1 / (1 + 3 ** -(2 / 8)), 3)  # one pairing is a logit of log 3
+    assert shared.runs.empty
+    assert rows_of(shared.outcomes, *shared.outcomes) == [
+        ("v1", "v2", p_improve, 0.125, 6),
+        ("v2", "v1", round(1 - p_improve, 3), -0.125, 6),
+        ("v2", "v3", 0.5, 0, 6),
+    ]
+    assert describe(shared, tmp_path / "plain").log.outcomes.empty
+    assert describe(shared, tmp_path / "again", outcomes=["*"]).log == shared
+
+
+def test_chosen_setups_leave_with_their_runs(tmp_path):
+    shared = describe(releases(2), tmp_path, setups=["v1", "v2"]).log
+    assert shared.setups == ["v1", "v2"]
+    assert rows_of(shared.outcomes, "modified", "error_reduction") == [("v2", 0)]
+
+
+def test_an_outcome_that_would_give_a_task_away_is_refused(tmp_path):
+    log = releases()
+    is_v3_on_t1 = (log.runs["task"] == "t1") & (log.runs["setup"] == "v3")
+    one_moved = log.replace(runs=log.runs.assign(quality=log.runs["quality"].mask(is_v3_on_t1, 1)))
+    for production, cause in [
+        (releases(4), "finished on 4 tasks"),
+        (releases(weight=[1, 1, 1, 1, 0, 0]), "finished on 4 tasks"),
+        (releases(weight=[9, 1, 1, 1, 1, 1]), "'t0' has over 50%"),
+        (one_moved, "moved only 1 task"),
+        (log.replace(runs=log.runs[~is_v3_on_t1]), "differ by only 1"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            describe(production, tmp_path / "share", outcomes=["v1", "v2", "v3", "v1..v3"])
+    assert not list(tmp_path.iterdir())
 
 
 def test_descriptors_can_be_chosen(tmp_path, production):
@@ -122,6 +198,9 @@ def test_a_slip_among_numbers_is_pointed_out(cli, tmp_path):
         (["out=share", "opaque=true", "key=production/log.json"], "no key of names"),
         (["out=share", "opaque=true", "descriptors=[rows]"], "did you mean 'n_rows'"),
         (["out=share", "key=key.json"], "add opaque=true"),
+        (["out=share", "outcomes=[base]"], "alone is no change"),
+        (["out=share", "outcomes=[*]"], "no table of outcomes"),
+        (["out=share", "keep=[grop]"], "did you mean 'group'"),
         (["out=share", "data=."], "either log="),
     ],
 )

@@ -1,82 +1,85 @@
-"""Write the part of a log that may leave production: no data, and no other setup.
+"""Write the part of a log that may leave production: no data, and only the setups that you name.
 
-  describe log=DIR out=DIR                   the tasks' descriptors alone
-  describe log=DIR baseline=SETUP out=DIR    with that setup's runs and, unless trials=false, trials
-  describe data=DIR target=COLUMN out=DIR    descriptors computed from a folder of data files
-
-opaque=true gives the tasks random names. The key that maps them back is written beside out, or to
-key=FILE; keep it, and the names stay the same next time.
+Example:
+  taskselect describe log=production opaque=true out=share
+  taskselect describe log=production baseline=v3 'outcomes=[v1,v2,v3]' out=share
+  taskselect describe data=datasets/ target=label out=share
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
 from omegaconf import MISSING
 
-from taskselect.commands.shared.options import CommonOptions, as_mapping
-from taskselect.commands.shared.output import finish, show_note, show_notes
-from taskselect.data import describe_file
-from taskselect.errors import InputError, counted, unknown_name
-from taskselect.logs.describe import describe_log, opaque_names, write_key
-from taskselect.logs.folder import read_log, table_format, write_log
-from taskselect.logs.log import Log
-from taskselect.logs.storage import log_files
-from taskselect.tables import find_files, is_table_file, table_stem
+from taskselect.commands.shared.options import CommonOptions, as_mapping, option
+from taskselect.commands.shared.output import finish, show_notes
+from taskselect.errors import InputError, counted, list_names
+from taskselect.logs import Log, log_files, read_log
+from taskselect.logs.folder import table_format
+from taskselect.production import Described, describe, describe_files
+from taskselect.report.names import printable
+from taskselect.tables import is_table_file
 
 
 @dataclass
 class Options(CommonOptions):
-    out: str = MISSING
-    log: str | None = None
-    baseline: str | None = None
-    trials: bool = True
-    data: str | None = None
-    target: str | None = None
-    targets: list[str] = field(default_factory=list)  # TASK=COLUMN
-    types: list[str] = field(default_factory=list)  # TASK=TYPE
-    descriptors: list[str] | None = None
-    opaque: bool = False
-    key: str | None = None
-    tables: str = "parquet"
+    """Of `taskselect describe`."""
+
+    out: str = option(MISSING, "the folder to write, and to send out")
+    log: str | None = option(None, "production's log, or a table of its tasks; or else give data")
+    baseline: str | None = option(None, "a setup whose runs and trials leave too")
+    trials: bool = option(True, "false keeps the baseline's trials back")
+    outcomes: list[str] = option(
+        [],
+        "past changes that leave as numbers over all tasks: releases in order, as [v1,v2,v3], or"
+        " [v1..v3,...], or [*] for the log's own table",
+    )
+    setups: list[str] = option([], "past setups, oldest first, whose runs on each task leave too")
+    descriptors: list[str] | None = option(None, "only these descriptors leave")
+    keep: list[str] = option([], "more columns that leave as they are, as [group,params_model]")
+    opaque: bool = option(False, "random names, and only what is known to be safe")
+    key: str | None = option(None, "the file that maps opaque names back; by default OUT.key.json")
+    data: str | None = option(None, "a folder of data files, each a task, to describe")
+    target: str | None = option(None, "data: the column to predict; by default it is guessed")
+    targets: list[str] = option([], "data: the targets of single tasks, as [TASK=COLUMN,...]")
+    types: list[str] = option([], "data: the types of single tasks, as [TASK=regression,...]")
+    tables: str = option("parquet", "the files to write", ["parquet", "csv"])
 
 
 def main(options: Options) -> int:
-    out, tables = options.invocation.own_path("out", options.out), table_format(options.tables)
-    key = _key_file(options, out)
-    if log_files(out):
-        raise InputError(f"{out} already holds a log; remove it, or change out=")
-    log = _source(options)
-    show_notes(log.notes)
-    names = None if key is None else opaque_names(log.task_names, key)
-    shared = describe_log(
-        log, options.baseline, trials=options.trials, descriptors=options.descriptors, names=names
+    """Run `taskselect describe`.
+
+    Args:
+        options: From the command line.
+
+    Returns:
+        The exit status.
+    """
+    out, log = options.invocation.own_path("out", options.out), _source(options)
+    described = describe(
+        log,
+        out,
+        baseline=options.baseline,
+        trials=options.trials,
+        descriptors=options.descriptors,
+        setups=options.setups,
+        outcomes=options.outcomes,
+        keep=options.keep,
+        opaque=options.opaque,
+        key=options.key,
+        tables=table_format(options.tables),
     )
-    if key is not None and names is not None:
-        write_key(names, key)
-    write_log(shared, out, tables=tables, replace=False)
-
-    written = shared.tables
-    columns = {name: list(table.columns) for name, table in written.items() if len(table)}
-    lines = [f"Wrote {out}, which holds:"]
-    for name, header in columns.items():
-        lines.append(f"  {counted(len(written[name]), name[:-1])}: {', '.join(header)}")
-    if key is not None:
-        lines.append(f"{key} maps the names back. Keep it, and do not send it along.")
-    sizes = {name: len(table) for name, table in written.items()}
-    finish(options, "\n".join(lines), {"out": out, **sizes, "columns": columns, "key": key})
+    show_notes(log.notes)
+    written = described.log.tables
+    payload = {
+        "out": out,
+        **{name: len(table) for name, table in written.items()},
+        "columns": {name: list(table) for name, table in written.items() if len(table)},
+        "kept_back": described.kept_back,
+        "key": described.key,
+    }
+    finish(options, _text(described, out), payload)
     return 0
-
-
-def _key_file(options: Options, out: Path) -> Path | None:
-    if not options.opaque:
-        if options.key is not None:
-            raise InputError("key= is for opaque names; add opaque=true")
-        return None
-    key = Path(options.key or f"{out if out.name.strip('.') else out.resolve()}.key.json")
-    if key.resolve().is_relative_to(out.resolve()):
-        raise InputError(f"the key would leave production with {out}; put key= outside it")
-    return key
 
 
 def _source(options: Options) -> Log:
@@ -89,19 +92,25 @@ def _source(options: Options) -> Log:
         return read_log(options.log, trials=options.baseline is not None and options.trials)
     if options.data is None or options.log is not None:
         raise InputError("give either log=DIR, a log, or data=DIR, a folder of data files")
-    if options.baseline is not None:
-        raise InputError("data files have no runs; remove baseline=, or describe a log=")
-    files: dict[str, Path] = {}
-    for path in find_files(options.data, is_table_file):
-        if (other := files.setdefault(table_stem(path), path)) != path:
-            raise InputError(f"{other} and {path} would be one task; rename or remove one")
-    targets, types = as_mapping("targets", options.targets), as_mapping("types", options.types)
-    for name, tasks in (("targets", targets), ("types", types)):
-        for task in tasks:
-            if task not in files:
-                raise unknown_name(f"task in {name}", task, files)
-    rows = []
-    for task, path in files.items():
-        target = targets.get(task, options.target)
-        rows.append({"task": task, **describe_file(path, target, show_note, type=types.get(task))})
-    return Log(pd.DataFrame(rows))
+    if options.baseline is not None or options.setups or options.outcomes:
+        raise InputError("data files have no runs; name no setups, or describe a log=")
+    return describe_files(
+        options.data,
+        target=options.target,
+        targets=as_mapping("targets", options.targets),
+        types=as_mapping("types", options.types),
+    )
+
+
+def _text(described: Described, out: Path) -> str:
+    lines = [f"Wrote {out}, which holds:"]
+    for name, table in described.log.tables.items():
+        noun = "unfinished run" if name == "unfinished" else name[:-1]
+        if len(table):
+            lines.append(f"  {counted(len(table), noun)}: {printable(', '.join(table.columns))}")
+    if described.kept_back:
+        names = list_names(described.kept_back)
+        lines.append(f"Kept back, as not known to be safe: {names}; keep=[...] lets a column out.")
+    if described.key is not None:
+        lines.append(f"{described.key} maps the names back. Keep it, and do not send it along.")
+    return "\n".join(lines)

@@ -1,31 +1,46 @@
 """The part of a log that may leave production.
 
-It is built from a list of what may go, so that a column added later stays behind by default.
+It is built from lists of what may go, so that a column added later stays behind by default.
 """
 
 import re
 import secrets
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import msgspec
 import pandas as pd
 
 from taskselect.errors import InputError, unknown_name
-from taskselect.files import read_json, write_json
+from taskselect.files import json_bytes, read_json, replacing
 from taskselect.logs.log import Log, LogInfo, TaskInfo
 from taskselect.logs.merge import renamed
-from taskselect.logs.schema import PARAMETER_PREFIX, RUN_COLUMNS, SLOT_COLUMNS, TRIALS
+from taskselect.logs.schema import COUNTS, PARAMETER_PREFIX, RUN_COLUMNS, SLOT_COLUMNS, TRIALS
 from taskselect.tables.names import fold
 
 _RUN_COLUMNS = (*RUN_COLUMNS, "seconds", "test_quality")
-_IDENTIFIER = re.compile(r"(.*_)?(id|tid|did|uid|key|index)|unnamed:.*")
+_FRACTIONS = ("numeric", "categorical", "text", "image", "missing", "minority")
+_SAFE_DESCRIPTORS = (*COUNTS, "is_regression", *(f"{kind}_fraction" for kind in _FRACTIONS))
+_SAFE_METRIC = re.compile(
+    r"(neg_)?((test|val|valid)_)?(quality|score|loss|error|(roc_?|pr_)?auc(_ov[or])?|r2|mcc|f[012]5?"
+    r"|(bal(anced_)?)?acc(uracy)?|log_?loss|cross_entropy|r?msl?e|mae|[sw]?m?ape|mase|[mws]ql)"
+)
+_SAFE_STATES = ("complete", "pruned", "failed", "infeasible")
 _KEY_VERSION = 1
 
 
-class _Key(msgspec.Struct):
+class Key(msgspec.Struct, omit_defaults=True):
+    """The real name behind each opaque one. Its file stays in production.
+
+    Attributes:
+        format_version: Of the file.
+        names: Of the tasks.
+        groups: Of their groups.
+    """
+
     format_version: int
-    names: dict[str, str]  # opaque name: real name
+    names: dict[str, str]
+    groups: dict[str, str] = {}
 
 
 def describe_log(
@@ -35,72 +50,102 @@ def describe_log(
     trials: bool = True,
     descriptors: Collection[str] | None = None,
     names: Mapping[str, str] | None = None,
+    groups: Mapping[str, str] | None = None,
+    setups: Collection[str] = (),
+    keep: Collection[str] = (),
 ) -> Log:
-    """The tasks' descriptors and, given a `baseline`, that one setup's runs and trials.
+    """Take the part of a log that may leave production: by default its descriptors alone.
 
-    `descriptors` limits which descriptors go. `names` maps every task to the name it goes by, and
-    then whatever else could tell who a task is stays behind too: its group, origin and ids, and
-    text hyperparameters that spell out a task's name.
+    Args:
+        log: Production's log.
+        baseline: A setup whose runs and trials go too.
+        trials: False keeps the baseline's trials back.
+        descriptors: Only these descriptors go.
+        names: An opaque name for every task. Then only what is known to be safe goes: the usual
+            descriptors and metrics, and hyperparameters that were searched on several tasks.
+        groups: With `names`, an opaque name for every group. Without it, groups stay behind.
+        setups: More setups whose runs go.
+        keep: More columns of any table that go as they are.
+
+    Returns:
+        A new log.
+
+    Example:
+        >>> from taskselect import read_log
+        >>> describe_log(read_log("log"), "main")
+        <Log: 40 tasks, 1 setups, 200 runs, 0 trials>
     """
-    if baseline is not None:
-        baseline = log.check_setup(baseline, or_trials=True)
-    opaque = names is not None
-    columns = ["task", "weight", *([] if opaque else ["group"])]
-    columns += _descriptors(log, descriptors, opaque)
+    baseline = None if baseline is None else log.check_setup(baseline, or_trials=True)
+    leaving = [baseline, *map(log.check_setup, setups)]
+    kept = _spelt("column to keep", keep, [*log.tasks, *log.runs, *log.trials])
     log.weights  # noqa: B018  (refuses bad weights while they can still be mended)
-    runs = _only(log.runs[log.runs["setup"] == baseline], _RUN_COLUMNS)
+    numbers = log.descriptors.columns.tolist()
+    if descriptors is not None:
+        numbers = _spelt("descriptor", descriptors, numbers)
+    elif names is not None:
+        numbers = list(_SAFE_DESCRIPTORS)
     own_trials = log.trials[log.trials["setup"] == (baseline if trials else None)]
     parameters = [name for name in own_trials if name.startswith(PARAMETER_PREFIX)]
+    if names is not None:
+        parameters = _safe_parameters(own_trials, parameters, log)
     infos = {name: log.info.tasks[name] for name in log.task_names if name in log.info.tasks}
-    if opaque:
-        tells = _telling_words(log).search
-        parameters = [name for name in parameters if not any(map(tells, _texts(own_trials[name])))]
-        infos = {name: TaskInfo(metric=info.metric) for name, info in infos.items() if info.metric}
     shared = Log(
-        _only(log.tasks, columns),
-        runs,
-        _only(own_trials, [*TRIALS.columns, *parameters]),
+        _only(log.tasks, ["task", "group", "weight", *numbers, *kept]),
+        _only(log.runs[log.runs["setup"].isin(leaving)], [*_RUN_COLUMNS, *kept]),
+        _only(own_trials, [*TRIALS.columns, *parameters, *kept]),
         LogInfo(shared_folds=log.info.shared_folds, tasks=infos),
-        unfinished=log.unfinished.loc[log.unfinished["setup"] == baseline, SLOT_COLUMNS],
+        unfinished=log.unfinished.loc[log.unfinished["setup"].isin(leaving), SLOT_COLUMNS],
     )
-    if names is None:
-        return shared
-    if len({names[name] for name in shared.task_names if name in names}) < len(shared.tasks):
-        raise InputError("names must give every task a name of its own")
-    return renamed(shared, dict(names))
+    return shared if names is None else _opaque(shared, names, groups or {}, kept)
 
 
-def opaque_names(tasks: Iterable[str], key_file: Path) -> dict[str, str]:
-    """The names in the key file, if there is one, and a random name for each other task."""
-    known = _read_key(key_file) if key_file.exists() else {}
-    fresh = {task: f"task-{secrets.token_hex(6)}" for task in tasks}
-    return fresh | {task: opaque for opaque, task in known.items()}
+def extended_key(log: Log, key_file: Path) -> Key:
+    """Give each task and group of a log a random name, unless it has one.
+
+    Args:
+        log: Production's log.
+        key_file: An earlier key, if it exists.
+
+    Returns:
+        The earlier key's names and the new ones.
+    """
+    key = _read_key(key_file) if key_file.exists() else Key(_KEY_VERSION, {})
+    for kind, known in (("task", key.names), ("group", key.groups)):
+        fresh = set(log.tasks[kind].dropna() if kind in log.tasks else ()) - set(known.values())
+        known |= {f"{kind}-{secrets.token_hex(6)}": name for name in sorted(fresh)}
+    return key
 
 
-def write_key(names: Mapping[str, str], key_file: Path) -> None:
-    key = _Key(_KEY_VERSION, {opaque: task for task, opaque in names.items()})
-    write_json(key_file, key)
+def write_key(key: Key, key_file: Path) -> None:
+    """Write a key so that only its owner can read it.
+
+    Args:
+        key: From `extended_key`.
+        key_file: Replaced once the new file is whole.
+    """
+    with replacing(key_file) as scratch:
+        scratch.touch(mode=0o600)
+        scratch.write_bytes(json_bytes(key))
 
 
-def _read_key(path: Path) -> dict[str, str]:
+def _read_key(path: Path) -> Key:
     try:
-        key = msgspec.convert(read_json(path), _Key)
+        key = msgspec.convert(read_json(path), Key)
     except ValueError as error:
         raise InputError(f"{path} is no key of names ({error}); give another key=") from error
     if key.format_version > _KEY_VERSION:
         raise InputError(f"{path} is from a newer release; upgrade taskselect")
-    return key.names
+    return key
 
 
-def _descriptors(log: Log, chosen: Collection[str] | None, opaque: bool) -> list[str]:
-    known = log.descriptors.columns.tolist()
-    if chosen is None:
-        return [name for name in known if not (opaque and _IDENTIFIER.fullmatch(name))]
+def _spelt(kind: str, chosen: Collection[str], known: Collection[str]) -> list[str]:
+    """The chosen columns as the log spells them."""
     chosen = [chosen] if isinstance(chosen, str) else chosen
+    spellings = {fold(name): name for name in known}
     for name in chosen:
-        if fold(name) not in known:
-            raise unknown_name("descriptor", name, known)
-    return [fold(name) for name in chosen]
+        if fold(name) not in spellings:
+            raise unknown_name(kind, name, known)
+    return [name if name in known else spellings[fold(name)] for name in chosen]
 
 
 def _only(table: pd.DataFrame, columns: Collection[str]) -> pd.DataFrame:
@@ -109,13 +154,55 @@ def _only(table: pd.DataFrame, columns: Collection[str]) -> pd.DataFrame:
     return table[[name for name in kept if name in RUN_COLUMNS or table[name].notna().any()]]
 
 
-def _telling_words(log: Log) -> re.Pattern[str]:
-    """Finds any task's name or outside id as a whole word, in a path for instance."""
-    ids = (info.outside_id for info in log.info.tasks.values() if info.outside_id)
-    words = "|".join(map(re.escape, [*log.task_names, *ids]))
-    return re.compile(rf"(?<![^\W_])(?:{words})(?![^\W_])", re.IGNORECASE)
+def _safe_parameters(trials: pd.DataFrame, parameters: list[str], log: Log) -> list[str]:
+    """Those of the system's own search space, which holds nothing of any one task.
+
+    Such a hyperparameter varies within the runs of most tasks, unlike an account's number. If it
+    is text, each choice occurs in most tasks, unlike a path or a column's name.
+    """
+    most = max(2, trials["task"].nunique() // 2 + 1)
+    words = [*log.task_names, *(log.tasks["group"].dropna() if "group" in log.tasks else ())]
+    names_a_task = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, words))})(?![^\W_])", re.I)
+    varies = (trials.groupby(SLOT_COLUMNS)[parameters].nunique() > 1).groupby("task").any()
+    safe = []
+    for name in parameters:
+        choices = pd.Series(dtype=int)
+        if trials[name].dtype == "str":
+            choices = trials.groupby(name)["task"].nunique()
+        texts = [name.removeprefix(PARAMETER_PREFIX), *choices.index]
+        is_common = varies[name].sum() >= most and (choices >= most).all()
+        if is_common and not any(map(names_a_task.search, texts)):
+            safe.append(name)
+    return safe
 
 
-def _texts(parameter: pd.Series) -> list[str]:
-    values = parameter.dropna().unique() if parameter.dtype == "str" else []
-    return [str(parameter.name).removeprefix(PARAMETER_PREFIX), *values]
+def _opaque(
+    log: Log, names: Mapping[str, str], groups: Mapping[str, str], kept: Collection[str]
+) -> Log:
+    if len({names[name] for name in log.task_names if name in names}) < len(log.tasks):
+        raise InputError("names must give every task a name of its own")
+    tables = log.tables
+    if "group" in log.tasks and "group" not in kept:
+        tables["tasks"] = _only(log.tasks.assign(group=log.tasks["group"].map(groups)), log.tasks)
+    if "state" in log.trials and "state" not in kept:
+        state = log.trials["state"].str.lower()
+        is_safe = state.isin(_SAFE_STATES) | state.isna()
+        tables["trials"] = log.trials.assign(state=state.where(is_safe, "other"))
+    # A repeat may be a date, an id or its hash. Ranks pair the same runs.
+    repeated = {name: table for name, table in tables.items() if "repeat" in table}
+    repeats = pd.Index(sorted({n for table in repeated.values() for n in table["repeat"].unique()}))
+    for name, table in repeated.items():
+        tables[name] = table.assign(repeat=repeats.get_indexer(table["repeat"]))
+    infos = {
+        name: TaskInfo(metric)
+        for name, info in log.info.tasks.items()
+        if (metric := _safe_metric(info.metric or ""))
+    }
+    info = LogInfo(shared_folds=log.info.shared_folds, tasks=infos)
+    return renamed(log.replace(**tables, info=info), dict(names))
+
+
+def _safe_metric(name: str) -> str | None:
+    if _SAFE_METRIC.fullmatch(name.lower()):
+        return name
+    return "neg_loss" if name.startswith("neg_") else None
