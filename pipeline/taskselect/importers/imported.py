@@ -34,18 +34,26 @@ class Settings:
 
 @dataclass(frozen=True)
 class Imported:
-    """A log made from another tool's results, with a record of how."""
+    """A log made from another tool's results, and how.
+
+    Attributes:
+        log: The results.
+        read: By file, what was in it.
+        left_out: By files, studies or rows, why they are not in the log.
+        notes: What else is worth knowing.
+        settings: What a later import into the same log may take over.
+    """
 
     log: Log
-    read: Mapping[str, str]  # file: what was in it
-    left_out: Mapping[str, str]  # files, studies or rows: why
+    read: Mapping[str, str]
+    left_out: Mapping[str, str]
     notes: tuple[str, ...]
     settings: Settings = field(default_factory=Settings)
 
 
 @dataclass
 class ImportRecord:
-    """The record of an import that is under way."""
+    """The parts of an `Imported`, while the import is under way."""
 
     read: dict[str, str] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
@@ -53,6 +61,11 @@ class ImportRecord:
     settings: Settings = field(default_factory=Settings)
 
     def require_runs(self, count: int) -> None:
+        """Refuse an import that found nothing, with the first reason.
+
+        Args:
+            count: The runs that it found.
+        """
         if count:
             return
         for what, why in self.left_out.items():
@@ -113,7 +126,15 @@ class ImportRecord:
 
 
 def ranked_attempts(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
-    """Unfinished runs, failures, successes; each in the order of the columns `by` that exist."""
+    """Sort attempts so that a run's best one is its last.
+
+    Args:
+        runs: A row per attempt.
+        by: Columns that order attempts of equal standing, where they exist.
+
+    Returns:
+        Unfinished attempts, then failures, then successes.
+    """
     rank = runs["quality"].notna().astype(int)
     if "status" in runs:
         rank = rank.mask(endings(runs["status"]) == "unfinished", -1)
@@ -125,6 +146,17 @@ def ranked_attempts(runs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
 def without_attempts(
     runs: pd.DataFrame, superseded: pd.Series, why: str, record: ImportRecord
 ) -> pd.DataFrame:
+    """Leave out the attempts that others supersede.
+
+    Args:
+        runs: A row per attempt.
+        superseded: Which to leave out.
+        why: The rule that was followed.
+        record: Learns how many, and why.
+
+    Returns:
+        The other rows.
+    """
     if superseded.any():
         retried = counted(len(runs[superseded].drop_duplicates(SLOT_COLUMNS)), "retried run")
         record.left_out[f"{counted(int(superseded.sum()), 'row')} of {retried}"] = why

@@ -16,14 +16,23 @@ _ROLES = (*SLOT_COLUMNS, *MEASURES, "status", "family")
 
 @dataclass(frozen=True)
 class Layout:
-    """What the user says of their table."""
+    """What the user says of their table.
 
-    columns: Mapping[str, str]  # role: column
-    constants: Mapping[str, str]  # role: the value of every row
+    Attributes:
+        columns: By role, its column.
+        constants: By role, the value of every row.
+        wide: The columns of results in a wide table.
+        where: By column, the text that a row must have.
+        statuses: By the table's word, or `*` for any unknown one, its meaning.
+        earlier: By role, its column in earlier imports, for a table that has it too.
+    """
+
+    columns: Mapping[str, str]
+    constants: Mapping[str, str]
     wide: Sequence[str]
     where: Mapping[str, str]
-    statuses: Mapping[str, str]  # the table's word, or `*` for any unknown one: its meaning
-    earlier: Mapping[str, str]  # role: its column in earlier imports, if this table has it too
+    statuses: Mapping[str, str]
+    earlier: Mapping[str, str]
 
     def __post_init__(self) -> None:
         for meaning in self.statuses.values():
@@ -39,6 +48,7 @@ class Layout:
 
     @property
     def expected(self) -> list[str]:
+        """The columns to find in any spelling."""
         named = set(map(fold, self._named))  # the user's spelling goes before a role's own
         usual = [*_ROLES, "state", *map(fold, self.earlier.values())]
         return [*(name for name in usual if name not in named), *self._named]
@@ -48,7 +58,14 @@ class Layout:
         return [*self.columns.values(), *self.where, *(name for name in self.wide if name != "*")]
 
     def roles(self, sheet: Sheet) -> dict[str, str]:
-        """Each role's column in this table: the one named for it, or else the one of its name."""
+        """Find each role's column: the one named for it, the earlier one, or the one of its name.
+
+        Args:
+            sheet: One of the tables.
+
+        Returns:
+            The columns by role.
+        """
         for name in self._named:
             if name not in sheet.cells:
                 raise InputError(f"{sheet.path}: {unknown_name('column', name, sheet.cells)}")
@@ -77,13 +94,29 @@ class Layout:
         return roles
 
     def header_role(self, roles: Mapping[str, str]) -> str:
-        """What the names of the wide columns are."""
+        """Say what the names of the wide columns are.
+
+        Args:
+            roles: From `roles`.
+
+        Returns:
+            `setup`, `task` or `repeat`: the first that has no column and no value.
+        """
         for role in ("setup", "task", "repeat"):
             if role not in roles and role not in self.constants:
                 return role
         raise InputError("each row has its task, setup and repeat already; remove wide=")
 
     def wide_columns(self, sheet: Sheet, roles: Mapping[str, str]) -> list[str]:
+        """List the columns of results.
+
+        Args:
+            sheet: One of the tables.
+            roles: From `roles`.
+
+        Returns:
+            Their names; none for a table with a row per run.
+        """
         if "*" not in self.wide:
             return list(dict.fromkeys(self.wide))
         used = (*roles.values(), *self.where, ROW_LABELS)

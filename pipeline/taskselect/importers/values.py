@@ -24,7 +24,15 @@ _SIGNS = {"maximize": 1, "maximise": 1, "max": 1, "minimize": -1, "minimise": -1
 
 
 def sign_of(direction: str | None, results: str) -> int:
-    """What turns a result into a quality: 1, or -1 for a loss."""
+    """Say what turns a result into a quality.
+
+    Args:
+        direction: As the user gave it. None is refused.
+        results: What they are, for the message.
+
+    Returns:
+        1 for a score, and -1 for a loss.
+    """
     if direction is None or direction.lower() not in _SIGNS:
         problem = "is not known" if direction is None else f"cannot be {direction!r}"
         raise InputError(
@@ -65,12 +73,28 @@ def other_measures(
 
 
 def repeat_numbers(labels: pd.Series, where: str) -> pd.Series:
-    """Whole numbers as they are. Any other label, such as a run's id, as its 48-bit hash."""
+    """`repeat_number` for a column.
+
+    Args:
+        labels: None may be empty.
+        where: The table's name, for messages.
+
+    Returns:
+        Integers.
+    """
     names = normal_names(labels, where)
     return names.map({name: repeat_number(name) for name in names.unique()}).astype("int64")
 
 
 def repeat_number(label: str) -> int:
+    """Turn a seed, a fold or a run's id into a repeat.
+
+    Args:
+        label: Any text.
+
+    Returns:
+        A whole number as it is, and any other label as its 48-bit hash.
+    """
     try:
         if (number := float(label)).is_integer() and abs(number) < 2**53:
             return int(number)
@@ -80,7 +104,15 @@ def repeat_number(label: str) -> int:
 
 
 def as_seconds(column: pd.Series, where: str) -> pd.Series:
-    """Numbers, or durations such as `1.5min` and `0 days 00:00:03`."""
+    """Read times.
+
+    Args:
+        column: Numbers, or durations such as `1.5min` and `0 days 00:00:03`.
+        where: The table's name, for messages.
+
+    Returns:
+        Seconds.
+    """
     if pd.api.types.is_timedelta64_dtype(column):
         return column.dt.total_seconds()
     if (numbers := as_numbers(column)) is not None:

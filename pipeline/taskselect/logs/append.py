@@ -27,7 +27,16 @@ from taskselect.tables.writing import has_formulas
 
 @dataclass(frozen=True)
 class Appended:
-    """The log after an append, and what changed."""
+    """The log after an append, and what changed.
+
+    Attributes:
+        log: The whole log.
+        added_tasks: How many tasks are new.
+        added_runs: How many runs are.
+        added_trials: How many trials are.
+        conflicts: Where the two logs disagreed, one line each.
+        notes: What else is worth knowing.
+    """
 
     log: Log
     added_tasks: int
@@ -44,11 +53,24 @@ def append_log(
     conflicts: Conflicts = "refuse",
     tables: TableFormat = "parquet",
 ) -> Appended:
-    """Add `log` to the one in `folder`, or start one there. Doing it again adds nothing.
+    """Add a log to the one in a folder, or start one there. Doing it again adds nothing.
 
-    If the two disagree on a run or a descriptor, `conflicts` says whether to refuse the whole
-    append, keep the folder's value or replace it. A table keeps its file format; `tables` is the
-    format of a new log. A file that someone else wrote is kept as a `.bak` file if it changes.
+    A file that someone else wrote is kept as a `.bak` file if it changes.
+
+    Args:
+        log: What to add.
+        folder: The log's folder.
+        conflicts: Where the two disagree on a run or a descriptor: `refuse` the whole append,
+            `keep` the folder's value, or `replace` it.
+        tables: The file format of a new log. A table that exists keeps its own.
+
+    Returns:
+        The log as it now is, and what changed.
+
+    Example:
+        >>> night = read_log("production")
+        >>> [append_log(night, "copy").added_tasks for _ in range(2)]
+        [15, 0]
     """
     return _append(log, Path(folder).expanduser(), conflicts, table_format(tables), whole=True)
 

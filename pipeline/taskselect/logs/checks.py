@@ -47,7 +47,16 @@ _TEXT_KINDS = ("string", "categorical", "empty", "mixed", "mixed-integer")
 
 
 def normal_columns(table: pd.DataFrame, schema: Schema, notes: list[str]) -> pd.DataFrame:
-    """The format's columns in the format's order, then the others by name."""
+    """Check a table's columns, and give each its normal name and type.
+
+    Args:
+        table: As it was given.
+        schema: Which of a log's tables it is.
+        notes: Gains a line for each thing that was tolerated.
+
+    Returns:
+        The format's columns in the format's order, then the others by name.
+    """
     where = f"the {schema.name} table"
     table = with_expected_names(table, schema.columns, where)
     table.columns = [_normal_header(name, schema) for name in table.columns]
@@ -73,7 +82,15 @@ def normal_columns(table: pd.DataFrame, schema: Schema, notes: list[str]) -> pd.
 
 
 def normal_names(column: pd.Series, where: str) -> pd.Series:
-    """Names as trimmed text, with each accent in its composed form."""
+    """Check a column of names.
+
+    Args:
+        column: Names of any type. An empty one is refused.
+        where: The table's name, for messages.
+
+    Returns:
+        Trimmed text, with each accent in its composed form.
+    """
     codes, distinct = column.factorize()
     names = as_text(pd.Series(distinct))
     if (codes < 0).any() or names.hasnans:
@@ -91,10 +108,31 @@ def normal_names(column: pd.Series, where: str) -> pd.Series:
 
 
 def normal_name(name: str) -> str:
+    """Spell a name as a log does.
+
+    Args:
+        name: A task's or a setup's.
+
+    Returns:
+        It trimmed, with each accent in its composed form.
+
+    Example:
+        >>> normal_name(" adult ")
+        'adult'
+    """
     return unicodedata.normalize("NFC", name.strip())
 
 
 def whole_numbers(column: pd.Series, where: str) -> pd.Series:
+    """Check that every cell is a whole number.
+
+    Args:
+        column: Numbers or text.
+        where: The table's name, for messages.
+
+    Returns:
+        Integers.
+    """
     numbers = require_numbers(column, where)
     odd = numbers[~_is_whole(numbers)]
     if not odd.empty:
@@ -207,7 +245,16 @@ def _narrowed(numbers: pd.Series) -> pd.Series:
 
 
 def normal_rows(table: pd.DataFrame, schema: Schema, notes: list[str]) -> pd.DataFrame:
-    """Sorted rows. A row given twice counts once; rows that contradict each other are refused."""
+    """Sort a table. A row given twice counts once; rows that contradict each other are refused.
+
+    Args:
+        table: From `normal_columns`.
+        schema: Which of a log's tables it is.
+        notes: Gains a line if rows were given twice.
+
+    Returns:
+        The sorted rows.
+    """
     table = _sorted(table, schema)
     key = _key(table, schema)
     if not key:
@@ -232,14 +279,30 @@ def normal_rows(table: pd.DataFrame, schema: Schema, notes: list[str]) -> pd.Dat
 
 
 def differing_cells(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
-    """Where two tables of the same labels differ. Two empty cells are equal."""
+    """Compare two tables of the same labels. Two empty cells are equal.
+
+    Args:
+        left: One table.
+        right: The other.
+
+    Returns:
+        True where they differ.
+    """
     nested = dict.fromkeys(left.columns[left.dtypes == np.dtype(object)], "str")
     equal = (left.astype(nested) == right.astype(nested)).fillna(False).astype(bool)
     return ~(equal | (left.isna() & right.isna()))
 
 
 def name_row(row: Mapping[str, object], key: Iterable[str]) -> str:
-    """`task 'adult', setup 'old', repeat 0`, for a message."""
+    """Name a row for a message.
+
+    Args:
+        row: Its cells by column.
+        key: The columns to show.
+
+    Returns:
+        Text such as `task 'adult', setup 'old', repeat 0`.
+    """
     return ", ".join(
         f"{name} {row[name]!r}" if isinstance(row[name], str) else f"{name} {row[name]}"
         for name in key
@@ -247,11 +310,28 @@ def name_row(row: Mapping[str, object], key: Iterable[str]) -> str:
 
 
 def name_cell(value: object) -> str:
+    """Show a cell in a message.
+
+    Args:
+        value: Any cell.
+
+    Returns:
+        Its text, or `empty`.
+    """
     return "empty" if pd.isna(value) is True else str(value)
 
 
 def among(table: pd.DataFrame, other: pd.DataFrame, key: list[str] = SLOT_COLUMNS) -> np.ndarray:
-    """For each row of `table`, whether `other` has a row with the same `key`."""
+    """Find the rows of one table that another has too.
+
+    Args:
+        table: The rows to look for.
+        other: The rows to look in.
+        key: The columns that tell rows apart.
+
+    Returns:
+        A flag for each row of `table`.
+    """
     found = np.logical_and.reduce([table[name].isin(other[name].unique()) for name in key])
     if found.any():  # only these few rows need the slower test of whole keys
         ours, theirs = (pd.MultiIndex.from_frame(rows[key]) for rows in (table[found], other))
@@ -260,7 +340,13 @@ def among(table: pd.DataFrame, other: pd.DataFrame, key: list[str] = SLOT_COLUMN
 
 
 def note_lookalikes(kind: str, names: Iterable[str], notes: list[str]) -> None:
-    """Names that differ only in letter case or a final stop are likely one name, mistyped."""
+    """Names that differ only in letter case or a final stop are likely one name, mistyped.
+
+    Args:
+        kind: `task` or `setup`.
+        names: All of that kind.
+        notes: Gains a line if some look alike.
+    """
     spellings = defaultdict(list)
     for name in sorted(names):
         plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".,;").replace(".@", "@")

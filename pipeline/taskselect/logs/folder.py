@@ -42,7 +42,19 @@ class _Version(msgspec.Struct):
 
 
 def read_log(folder: str | Path, *, trials: bool = True) -> Log:
-    """Read a log's folder, or one file as a log of tasks alone. `trials=False` skips the trials."""
+    """Read a log, even while it is being written to.
+
+    Args:
+        folder: A log's folder, or one file as a log of tasks alone.
+        trials: False skips the trials, which may be many.
+
+    Returns:
+        The log.
+
+    Example:
+        >>> read_log("log")
+        <Log: 40 tasks, 7 setups, 1400 runs, 0 trials>
+    """
     folder = Path(folder).expanduser()
     if folder.is_file():
         return _read_files({TASKS.name: folder}, folder, trials)
@@ -65,13 +77,28 @@ def write_log(
 ) -> None:
     """Write the whole log or, if stopped, nothing. Other files in the folder stay.
 
-    A log that is there already is replaced or, with `replace=False`, is a reason to refuse.
+    Args:
+        log: What to write.
+        folder: Made if need be.
+        tables: `parquet` or `csv`.
+        replace: False refuses a folder that holds a log already.
+
+    Example:
+        >>> write_log(read_log("production"), "copy", tables="csv")
+        >>> read_log("copy") == read_log("production")
+        True
     """
     _write(log, Path(folder).expanduser(), table_format(tables), replace, trial_chunks=())
 
 
 def write_log_in_chunks(log: Log, folder: Path, trial_chunks: Iterable[pa.Table]) -> None:
-    """`write_log` for trials too many to hold: chunks of one schema stand for `log.trials`."""
+    """`write_log` for trials too many to hold.
+
+    Args:
+        log: All but the trials.
+        folder: A log that is there is replaced.
+        trial_chunks: Tables of one schema, which stand for `log.trials`.
+    """
     _write(log, folder, "parquet", True, trial_chunks)
 
 
@@ -107,6 +134,14 @@ def _write(
 
 
 def table_format(tables: str) -> TableFormat:
+    """Check the name of a log's file format.
+
+    Args:
+        tables: As the user gave it.
+
+    Returns:
+        `parquet` or `csv`.
+    """
     if tables not in ("parquet", "csv"):
         raise InputError(f"tables={tables} is no file format of a log; choose parquet or csv")
     return "csv" if tables == "csv" else "parquet"

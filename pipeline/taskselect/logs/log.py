@@ -27,7 +27,19 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class TaskInfo:
-    """What is known of a task besides its descriptors."""
+    """What is known of a task besides its descriptors.
+
+    Attributes:
+        metric: What its qualities are, with `neg_` before a negated loss.
+        outside_id: Such as `openml.org/t/31`. Two logs' tasks of one id are one task.
+        origin: Where its data came from.
+        source_rows: Its rows before any sampling.
+        credit: Who made its data.
+
+    Example:
+        >>> TaskInfo("neg_logloss").outside_id is None
+        True
+    """
 
     metric: str | None = None
     outside_id: str | None = None
@@ -38,13 +50,25 @@ class TaskInfo:
 
 @dataclass(frozen=True)
 class LogInfo:
-    """The content of `log.json`."""
+    """The content of `log.json`.
+
+    Attributes:
+        format_version: Of the content. A stored file may have a later one for its encoding.
+        shared_folds: Whether equal repeats mean the same fold for every setup.
+        tasks: What is known of each task.
+        unavailable: By data set, why it has no task.
+        libraries: By library, the versions that ran.
+
+    Example:
+        >>> Log(None, info=LogInfo(shared_folds=True)).info.shared_folds
+        True
+    """
 
     format_version: int = FORMAT_VERSION
     shared_folds: bool = False
     tasks: dict[str, TaskInfo] = field(default_factory=dict)
-    unavailable: dict[str, str] = field(default_factory=dict)  # data set: why it has no task
-    libraries: dict[str, list[str]] = field(default_factory=dict)  # name: versions that ran
+    unavailable: dict[str, str] = field(default_factory=dict)
+    libraries: dict[str, list[str]] = field(default_factory=dict)
 
 
 class Log:
@@ -171,9 +195,14 @@ class Log:
         return weights
 
     def check_setup(self, name: str, *, or_trials: bool = False) -> str:
-        """The name as the log spells it, or an error that suggests the nearest setup.
+        """Find a setup, or raise an error that suggests the nearest.
 
-        With `or_trials`, a setup that has trials but no runs will do.
+        Args:
+            name: As the user gave it.
+            or_trials: Whether a setup that has trials but no runs will do.
+
+        Returns:
+            The name as the log spells it.
         """
         known = {*self.setups, *(self.trials["setup"].unique() if or_trials else ())}
         if not known:

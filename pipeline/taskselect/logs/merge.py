@@ -16,8 +16,16 @@ Conflicts = Literal["refuse", "keep", "replace"]
 
 @dataclass(frozen=True)
 class Merged:
+    """Two logs as one.
+
+    Attributes:
+        log: All of both.
+        conflicts: Where they disagree, one line each.
+        notes: What else is worth knowing.
+    """
+
     log: Log
-    conflicts: tuple[str, ...]  # where the two logs disagree, one line each
+    conflicts: tuple[str, ...]
     notes: tuple[str, ...]
 
 
@@ -110,7 +118,16 @@ class _Merger:
 
 
 def merge_logs(old: Log, new: Log, conflicts: Conflicts) -> Merged:
-    """All of both logs. Where they disagree: refuse, keep the old, or replace it by the new."""
+    """Join two logs.
+
+    Args:
+        old: The log that is added to.
+        new: What is added.
+        conflicts: Where they disagree: `refuse`, `keep` the old, or `replace` it by the new.
+
+    Returns:
+        All of both, and where they disagreed.
+    """
     notes: list[str] = []
     new = _with_names_of(old, new, notes)
     merger = _Merger(prefer_new=conflicts == "replace")
@@ -170,6 +187,15 @@ def _with_names_of(old: Log, new: Log, notes: list[str]) -> Log:
 
 
 def renamed(log: Log, names: dict[str, str]) -> Log:
+    """Give tasks other names.
+
+    Args:
+        log: Any log.
+        names: The new name by the old. Other tasks keep theirs.
+
+    Returns:
+        A new log.
+    """
     tables = {
         name: table.assign(task=as_text(table["task"].map(names)).fillna(table["task"]))
         for name, table in log.tables.items()

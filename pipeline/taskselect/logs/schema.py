@@ -33,15 +33,27 @@ _ENDINGS = {word: ending for ending, words in _WORDS.items() for word in words.s
 
 @dataclass(frozen=True)
 class Schema:
+    """One of a log's tables.
+
+    Attributes:
+        name: Also its file's, and its attribute of `Log`.
+        required: Columns that it must have.
+        optional: Other columns that the format knows.
+        text: Those of them that are text. The rest hold numbers.
+        order: Rows sort by these first. In all but trials, they tell rows apart.
+        max_rows: More are refused.
+    """
+
     name: str
     required: tuple[str, ...]
     optional: tuple[str, ...]
-    text: tuple[str, ...]  # the other named columns hold numbers
-    order: tuple[str, ...]  # rows sort by these first; in all but trials, they tell rows apart
+    text: tuple[str, ...]
+    order: tuple[str, ...]
     max_rows: int
 
     @property
     def columns(self) -> tuple[str, ...]:
+        """The required columns, then the optional ones."""
         return self.required + self.optional
 
 
@@ -90,15 +102,38 @@ SCHEMAS = (TASKS, RUNS, TRIALS, *EXTRA_SCHEMAS)
 
 
 def is_runs_table(columns: Iterable[object]) -> bool:
+    """Tell a table of runs from one of tasks.
+
+    Args:
+        columns: Its header, in any spelling.
+
+    Returns:
+        True if it has a setup and a quality.
+    """
     return {"setup", "quality"} <= {fold(str(name)) for name in columns}
 
 
 def is_parameter(column: str) -> bool:
+    """Tell a trial's hyperparameters from its other columns.
+
+    Args:
+        column: A name, in any spelling.
+
+    Returns:
+        True if it starts with `params_`.
+    """
     return fold(column).startswith(PARAMETER_PREFIX)
 
 
 def plain_statuses(column: pd.Series) -> pd.Series:
-    """`timed_out` for `Timed out.`"""
+    """Spell statuses alike.
+
+    Args:
+        column: As a tool wrote them.
+
+    Returns:
+        `timed_out` for `Timed out.`
+    """
     text = as_text(column)
     return as_text(text.map({word: fold(word).rstrip(".") for word in text.dropna().unique()}))
 

@@ -23,7 +23,18 @@ _LOCK = ".lock"
 
 
 def log_files(folder: Path) -> dict[str, Path]:
-    """The file of each table that is there, by the table's name, and `log.json` by its own."""
+    """Find a log's files.
+
+    Args:
+        folder: Any path.
+
+    Returns:
+        The file of each table by the table's name, and `log.json` by its own; none if it is no log.
+
+    Example:
+        >>> "runs" in log_files(Path("log")), log_files(Path("nowhere"))
+        (True, {})
+    """
     files = {}
     for part, paths in (_parts(folder) | _parts(folder / _PENDING)).items():
         if len(paths) > 1:
@@ -34,7 +45,11 @@ def log_files(folder: Path) -> dict[str, Path]:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Be the folder's only writer."""
+    """Be a folder's only writer, once any other has finished.
+
+    Args:
+        folder: Made if need be.
+    """
     from filelock import FileLock  # slow to import, and readers do not need it
 
     make_writable_folder(folder)
@@ -45,7 +60,14 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def committing(folder: Path) -> Iterator[Path]:
-    """Yield a scratch folder whose files all enter the locked `folder` if the block succeeds."""
+    """Change files all at once.
+
+    Args:
+        folder: A log's, which the caller has `locked`.
+
+    Yields:
+        A scratch folder, whose files all enter `folder` if the block succeeds.
+    """
     scratch = folder / _SCRATCH
     shutil.rmtree(scratch, ignore_errors=True)
     try:

@@ -19,13 +19,19 @@ _PROBED_CELLS = 20
 
 @dataclass(frozen=True)
 class Notation:
-    """A way to write numbers: its decimal mark, and the marks that may group thousands."""
+    """A way to write numbers.
+
+    Attributes:
+        decimal: Its decimal mark.
+        grouping: The marks that may group thousands.
+    """
 
     decimal: str
     grouping: str = ""
 
     @property
     def pattern(self) -> str:
+        """The regular expression that its numbers match."""
         whole = "[0-9]+"
         if self.grouping:
             whole = f"(?:{whole}|[1-9][0-9]{{0,2}}(?:[{self.grouping}][0-9]{{3}})+)"
@@ -34,7 +40,14 @@ class Notation:
         return f"^[-+\u2212]?(?:{digits}|(?i:inf|infinity))$"
 
     def parse(self, cells: pd.Series) -> pd.Series | None:
-        """The cells as numbers, or None unless each is a number or stands for none."""
+        """Read numbers in this notation.
+
+        Args:
+            cells: Text.
+
+        Returns:
+            The numbers, or None unless each cell is one or stands for none.
+        """
         text = pa.array(cells, pa.large_string())
         numbers = _cast(text) if self.decimal == "." else None
         if numbers is None and (plain := self._as_plain(text)) is not None:
@@ -125,7 +138,14 @@ def _has_comma(cells: pd.Series) -> bool:
 
 
 def parse_booleans(cells: pd.Series) -> pd.Series | None:
-    """The cells as booleans, or None unless each is true, false or missing."""
+    """Read true and false, in any letter case.
+
+    Args:
+        cells: Text.
+
+    Returns:
+        The booleans, or None unless each cell is one or is missing.
+    """
     filled = cells.dropna()
     for part in (filled.iloc[:_PROBED_CELLS], filled):
         if part.empty or not part.str.lower().isin(["true", "false"]).all():
@@ -135,7 +155,14 @@ def parse_booleans(cells: pd.Series) -> pd.Series | None:
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    """Any column as trimmed text, missing where blank. A whole number gets no `.0`."""
+    """Turn any column into text.
+
+    Args:
+        column: Of any type.
+
+    Returns:
+        Trimmed text, missing where blank. A whole number gets no `.0`.
+    """
     text = column.astype("str")
     if pd.api.types.is_float_dtype(column):
         text = text.str.removesuffix(".0")
@@ -144,7 +171,14 @@ def as_text(column: pd.Series) -> pd.Series:
 
 
 def as_numbers(column: pd.Series) -> pd.Series | None:
-    """Any column as floats, or None if it holds something else."""
+    """Turn any column into numbers, if it holds them.
+
+    Args:
+        column: Numbers, or plainly written text.
+
+    Returns:
+        Floats, or None if it holds something else.
+    """
     if pd.api.types.is_numeric_dtype(column):
         return column.astype(float)
     numbers = PLAIN.parse(as_text(column))
@@ -152,7 +186,15 @@ def as_numbers(column: pd.Series) -> pd.Series | None:
 
 
 def require_numbers(column: pd.Series, table: str) -> pd.Series:
-    """The column as floats, or an error that shows the cell at fault."""
+    """`as_numbers`, or an error that shows the cell at fault.
+
+    Args:
+        column: Numbers, or plainly written text.
+        table: The table's name, for the message.
+
+    Returns:
+        Floats.
+    """
     numbers = as_numbers(column)
     if numbers is not None:
         return numbers
@@ -167,10 +209,25 @@ def require_numbers(column: pd.Series, table: str) -> pd.Series:
 
 
 def filled_cells(column: pd.Series) -> pd.Series:
-    """The cells, as text, that say more than that there is no number."""
+    """Drop the cells that are empty, or say `NA` or the like.
+
+    Args:
+        column: Of any type.
+
+    Returns:
+        The rest, as text.
+    """
     cells = as_text(column).dropna()
     return cells[~cells.isin(_NO_NUMBER.to_pylist())]
 
 
 def looks_like_number(cells: pd.Series) -> pd.Series:
+    """Find the cells that are numbers in some notation.
+
+    Args:
+        cells: Text.
+
+    Returns:
+        A flag for each.
+    """
     return cells.str.match(DECIMAL_POINT.pattern) | cells.str.match(DECIMAL_COMMA.pattern)

@@ -54,7 +54,16 @@ DECOMPRESSORS: dict[str, Callable[[Path, str], Any]] = {
 
 
 def read_cells(path: Path, expected: Collection[str], max_rows: int) -> tuple[pd.DataFrame, str]:
-    """The trimmed cells under the header, missing where blank, and the file's delimiter."""
+    """Read a text file, compressed or not.
+
+    Args:
+        path: The file.
+        expected: Names by which to know its header.
+        max_rows: Reading stops one row past this.
+
+    Returns:
+        The trimmed cells under the header, missing where blank, and the file's delimiter.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_LINE))
     wanted = {fold(name) for name in expected}
     opener = DECOMPRESSORS.get(path.suffix.lower(), open)

@@ -13,12 +13,28 @@ ROW_LABELS = f"{UNNAMED}0"
 
 
 def fold(name: str) -> str:
-    """The form in which `N Rows `, `n-rows` and `n_rows` are one name."""
+    """Spell a name so that `N Rows `, `n-rows` and `n_rows` are one.
+
+    Args:
+        name: A column's.
+
+    Returns:
+        It in lower case, with `_` between words.
+    """
     return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", name).strip().lower())
 
 
 def with_expected_names(table: pd.DataFrame, expected: Collection[str], name: str) -> pd.DataFrame:
-    """The table with each expected column under its given spelling, even if it was the index."""
+    """Find columns in any spelling, even in the index.
+
+    Args:
+        table: Two columns of one name are refused.
+        expected: The wanted spellings.
+        name: The table's, for messages.
+
+    Returns:
+        The table with those columns respelt, and a plain index.
+    """
     labels = set(_respell(table.index.names, expected)) - set(_respell(table.columns, expected))
     table = table.reset_index(drop=labels.isdisjoint(expected), allow_duplicates=True)
     table.columns = _respell(table.columns, expected)
@@ -33,6 +49,12 @@ def _respell(columns: Iterable[object], expected: Collection[str]) -> list[str]:
 
 
 def refuse_repeated(names: Iterable[str], table: str) -> None:
+    """Refuse two columns of one name.
+
+    Args:
+        names: A header.
+        table: The table's name, for the message.
+    """
     seen: set[str] = set()
     for name in names:
         if name in seen:
@@ -41,6 +63,13 @@ def refuse_repeated(names: Iterable[str], table: str) -> None:
 
 
 def require_columns(columns: Collection[str], required: Iterable[str], table: str) -> None:
+    """Refuse a table that lacks a column.
+
+    Args:
+        columns: Its header.
+        required: What it must have.
+        table: Its name, for the message.
+    """
     for name in required:
         if name not in columns:
             raise InputError(

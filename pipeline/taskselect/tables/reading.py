@@ -30,7 +30,13 @@ Source = str | Path | Sequence[str | Path]
 
 @dataclass(frozen=True)
 class Sheet:
-    """A table as its file holds it: all text if it has a delimiter, and typed if it is Parquet."""
+    """A table as its file holds it.
+
+    Attributes:
+        path: The file.
+        cells: All text if it has a delimiter, and typed if it is Parquet.
+        delimiter: None for Parquet or a frame.
+    """
 
     path: Path
     cells: pd.DataFrame
@@ -38,7 +44,16 @@ class Sheet:
 
     @classmethod
     def of(cls, table: pd.DataFrame, expected: Collection[str], name: str) -> "Sheet":
-        """A frame as if read from a file of that name."""
+        """Treat a frame as if it were read from a file.
+
+        Args:
+            table: The frame.
+            expected: As for `read_sheet`.
+            name: Stands for the path in messages.
+
+        Returns:
+            The sheet.
+        """
         return cls(Path(name), with_expected_names(table, expected, name), None)
 
     @property
@@ -82,11 +97,19 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a table as people save it, or raise `InputError`.
 
-    Columns in `expected` are found whatever their letter case or padding, and come back under
-    the given spelling; a missing one is the caller's to report. Columns in `text` are expected
-    too, and come back as text, so `007` and `NA` survive. Other columns are numbers, or booleans,
-    if all their cells are. A Parquet file's other columns keep their types. Row labels that
-    pandas or R saved are left out unless they are expected.
+    Args:
+        path: A CSV, TSV or Parquet file.
+        expected: Columns to find whatever their letter case or padding, and to give back under this
+            spelling. A missing one is the caller's to report.
+        text: Expected columns that stay text, so that `007` and `NA` survive.
+
+    Returns:
+        The table, without row labels that pandas or R saved. Other columns are numbers or booleans
+        if all their cells are; in Parquet they keep their types.
+
+    Example:
+        >>> read_table(Path("customers.csv"), text=["Task"])["Task"][0]
+        'customer-01'
     """
     sheet = read_sheet(path, expected=[*expected, *text])
     table = sheet.typed(name for name in sheet.cells if name not in text)
@@ -139,17 +162,47 @@ def read_sheet(
 
 
 def is_parquet(path: Path) -> bool:
+    """Tell Parquet from text by its name.
+
+    Args:
+        path: A table file.
+
+    Returns:
+        True for `.parquet` and `.pq`.
+    """
     return path.suffix.lower() in _PARQUET_SUFFIXES
 
 
 def is_table_file(path: Path) -> bool:
-    """Whether a file met in a folder is one of the tables there."""
+    """Say whether a file met in a folder is one of the tables there.
+
+    Args:
+        path: Any path.
+
+    Returns:
+        True for a CSV, TSV or Parquet file that is not hidden.
+
+    Example:
+        >>> is_table_file(Path("customers.csv"))
+        True
+    """
     suffix = _unpacked(path).suffix.lower()
     return suffix in _TABLE_SUFFIXES and not path.name.startswith(".") and path.is_file()
 
 
 def table_stem(path: Path) -> str:
-    """`runs` for `runs.csv` and for `runs.csv.gz`."""
+    """Name the table in a file.
+
+    Args:
+        path: A table file.
+
+    Returns:
+        Its name without its kind and its compression.
+
+    Example:
+        >>> table_stem(Path("runs.csv.gz"))
+        'runs'
+    """
     return _unpacked(path).stem
 
 
@@ -169,7 +222,19 @@ def _refuse_rows(count: int, max_rows: int, path: Path) -> None:
 
 
 def find_files(source: Source, fits: Callable[[Path], bool]) -> list[Path]:
-    """Files named outright, and those that fit in a folder or under a pattern such as `*.csv`."""
+    """Turn what a user names as the source into files.
+
+    Args:
+        source: A file, a folder, a pattern such as `*.csv`, or a list of those.
+        fits: Which files count in a folder or under a pattern. One named outright always does.
+
+    Returns:
+        Each file once.
+
+    Example:
+        >>> [path.name for path in find_files("cust*", is_table_file)]
+        ['customers.csv']
+    """
     files: dict[Path, Path] = {}
     for name in [source] if isinstance(source, str | Path) else source:
         for path in _expand(Path(name).expanduser(), fits):

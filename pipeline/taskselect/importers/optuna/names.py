@@ -26,7 +26,13 @@ class NoRun(Exception):
 
 
 class Naming:
-    """Each of task, setup and repeat comes from the pattern, an attribute or a constant."""
+    """Each of task, setup and repeat comes from the pattern, an attribute or a constant.
+
+    Args:
+        pattern: A template or a regular expression for a study's name.
+        attributes: By role, the user attribute that holds it.
+        constants: By role, one value for all studies, or None.
+    """
 
     def __init__(
         self, pattern: str | None, attributes: Mapping[str, str], constants: Mapping[str, object]

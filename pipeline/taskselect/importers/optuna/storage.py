@@ -21,6 +21,15 @@ _COPY_ATTEMPTS = 5
 
 
 def read_storage(path: Path, *, is_database: bool) -> list[OptunaStudy]:
+    """Read every study of a storage.
+
+    Args:
+        path: Its file.
+        is_database: True for SQLite, and False for a journal.
+
+    Returns:
+        The studies, with their trials.
+    """
     try:
         with _quietly(), _database(path) if is_database else _journal(path) as storage:
             return [

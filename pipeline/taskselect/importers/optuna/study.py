@@ -25,17 +25,37 @@ _NUMBER = r"(-?(?:\d+\.?\d*(?:e[-+]?\d+)?|inf))"
 
 @dataclass(frozen=True)
 class OptunaStudy:
+    """A study, whichever kind of file it came from.
+
+    Attributes:
+        name: The study's own.
+        file: Where it was read.
+        default_setup: Its setup, unless an option gives another.
+        objectives: How many it has.
+        direction: None for an export, which records none.
+        attributes: Its user attributes.
+        trials: `number`, `state` (Optuna's), `value`, `seconds`, `feasible` and `params_*`.
+    """
+
     name: str
     file: Path
     default_setup: str
     objectives: int
-    direction: str | None  # an export does not record it
+    direction: str | None
     attributes: Mapping[str, Any]
-    trials: pd.DataFrame  # number, state (Optuna's), value, seconds, feasible and params_*
+    trials: pd.DataFrame
 
 
 def read_export(path: Path, attributes: Collection[str]) -> list[OptunaStudy]:
-    """The file as one study of its own name or, with a `study_name` column, as several."""
+    """Read a saved `trials_dataframe()`.
+
+    Args:
+        path: A table file.
+        attributes: The user attributes that are wanted.
+
+    Returns:
+        One study of the file's name or, with a `study_name` column, several.
+    """
     where = str(path)
     user_columns = {f"user_attrs_{name}": name for name in attributes}
     sheet = read_sheet(
