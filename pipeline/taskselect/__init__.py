@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 
 __all__ = [
     "Appended",
+    "Described",
     "Evidence",
     "Filter",
+    "ImportResult",
     "Imported",
     "InputError",
     "Log",
@@ -20,11 +22,15 @@ __all__ = [
     "Selection",
     "TaskInfo",
     "Verdict",
+    "add_runs",
     "append_log",
     "backtest",
+    "describe",
+    "describe_files",
     "describe_log",
     "import_amlb",
     "import_optuna",
+    "import_results",
     "import_table",
     "read_log",
     "read_plan",
@@ -42,9 +48,12 @@ _NAMES_BY_MODULE = {
     "errors": ["InputError"],
     "evaluation.api": ["backtest", "sweep"],
     "logs.append": ["Appended", "append_log"],
+    "logs.append": ["Appended", "add_runs", "append_log"],
     "logs.describe": ["describe_log"],
     "logs.folder": ["read_log", "write_log"],
     "importers": ["Imported", "import_amlb", "import_optuna", "import_table"],
+    "importers.results": ["ImportResult", "import_results"],
+    "production": ["Described", "describe", "describe_files"],
     "logs.log": ["Log", "LogInfo", "TaskInfo"],
     "method.evidence": ["Evidence"],
     "method.filters.base": ["Filter", "Selection"],
@@ -63,14 +72,15 @@ if TYPE_CHECKING:
     from taskselect.errors import InputError
     from taskselect.evaluation.api import backtest, sweep
     from taskselect.importers import Imported, import_amlb, import_optuna, import_table
-    from taskselect.logs.append import Appended, append_log
+    from taskselect.importers.results import ImportResult, import_results
+    from taskselect.logs.append import Appended, add_runs, append_log
     from taskselect.logs.describe import describe_log
     from taskselect.logs.folder import read_log, write_log
     from taskselect.logs.log import Log, LogInfo, TaskInfo
     from taskselect.method.evidence import Evidence
     from taskselect.method.filters.base import Filter, Selection
+    from taskselect.production import Described, describe, describe_files
     from taskselect.report.verdict import to_markdown
-    from taskselect.report.verdict_page import to_html
 else:  # out of a type checker's sight, which would otherwise accept any misspelt name
 
     def __getattr__(name: str) -> object:
