@@ -47,7 +47,6 @@ _NAMES_BY_MODULE = {
     "api": ["select", "verdict"],
     "errors": ["InputError"],
     "evaluation.api": ["backtest", "sweep"],
-    "logs.append": ["Appended", "append_log"],
     "logs.append": ["Appended", "add_runs", "append_log"],
     "logs.describe": ["describe_log"],
     "logs.folder": ["read_log", "write_log"],

@@ -123,7 +123,7 @@ def describe_files(
         >>> describe_files("churn.csv", target="churned").descriptors["n_rows"].to_dict()
         {'churn': 300.0}
     """
-    from taskselect.data.descriptors import describe_file  # slow to import
+    from taskselect.data import describe_file  # slow to import
 
     files: dict[str, Path] = {}
     for path in find_files(data, is_table_file):

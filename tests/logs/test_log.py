@@ -143,6 +143,13 @@ def test_a_misspelt_setup_suggests_the_nearest():
         log.check_setup("search")
 
 
+@pytest.mark.parametrize("column", ["State", "run_status"])
+def test_a_status_counts_under_another_name(column):
+    runs = runs_of(("a", "old", 0, 0.0), ("a", "old", 1, 0.0), **{column: ["FAILED", "RUNNING"]})
+    log = Log(None, runs)
+    assert (rows_of(log.runs, "quality"), len(log.unfinished)) == ([(None,)], 1)
+
+
 def test_a_status_with_a_word_of_failure_in_it_is_a_failure():
     statuses = ["NODE_FAIL", "no error", "converged"]
     log = Log(None, runs_of(*[("a", "old", n, 0.0) for n in range(3)], status=statuses))

@@ -14,7 +14,7 @@ import pandas as pd
 from taskselect.errors import InputError, counted, list_names
 from taskselect.importers.descriptors import Descriptors, read_descriptors
 from taskselect.importers.imported import Imported, ImportRecord, ranked_attempts, without_attempts
-from taskselect.importers.values import Direction, other_measures, sign_of
+from taskselect.importers.values import LOSSES, SCORES, Direction, other_measures, sign_of
 from taskselect.logs.checks import name_row, normal_names, whole_numbers
 from taskselect.logs.log import LogInfo, TaskInfo
 from taskselect.logs.openml import METADATA_COLUMNS, is_openml_metadata, openml_ids
@@ -23,13 +23,8 @@ from taskselect.tables import Sheet, Source, find_files, is_table_file, read_she
 from taskselect.tables.cells import as_text, require_numbers
 from taskselect.tables.names import require_columns
 
-_LOSSES = (
-    *("logloss", "rmse", "mae", "mse", "msle", "rmsle", "mean_pce", "max_pce"),
-    *("mape", "smape", "mase", "wape", "mql", "wql", "sql"),
-)
-_SCORES = ("auc", "acc", "balacc", "r2", "f1", "f05", "f2", "pr_auc", "auc_ovo", "auc_ovr")
 # The benchmark's default metrics come first, and win where two columns match equally often.
-_METRICS = tuple(dict.fromkeys(["auc", "logloss", "rmse", *_SCORES, *_LOSSES]))
+_METRICS = tuple(dict.fromkeys(["auc", "logloss", "rmse", *SCORES, *LOSSES]))
 _REQUIRED = ("task", "framework", "fold", "result")
 _TIMES = ("training_duration", "duration")
 _MEASURES = ("predict_duration", "duration", "models_count", *_METRICS)
@@ -277,9 +272,9 @@ def _qualities_and_metrics(
     qualities = results.copy()
     for metric in metrics.dropna().unique():
         rows = metrics == metric
-        if metric in _LOSSES:
+        if metric in LOSSES:
             qualities[rows], metrics[rows] = -results[rows].abs(), f"neg_{metric}"
-        elif metric not in _SCORES and not metric.startswith("neg_"):
+        elif metric not in SCORES and not metric.startswith("neg_"):
             described = f"{metric!r} for {list_names(table['task'][rows].unique())} in {where}"
             if sign_of(direction, described) < 0:
                 qualities[rows], metrics[rows] = -results[rows], f"neg_{metric}"

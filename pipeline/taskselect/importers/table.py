@@ -17,6 +17,8 @@ from taskselect.importers.imported import (
 )
 from taskselect.importers.table_layout import MEASURES, Layout
 from taskselect.importers.values import (
+    LOSSES,
+    SCORES,
     Direction,
     as_seconds,
     other_measures,
@@ -27,11 +29,13 @@ from taskselect.logs.checks import normal_names
 from taskselect.logs.log import LogInfo, TaskInfo
 from taskselect.logs.schema import RUNS, SLOT_COLUMNS, endings, plain_statuses
 from taskselect.tables import Sheet, Source, find_files, is_table_file, read_sheet
-from taskselect.tables.cells import as_text, require_numbers
+from taskselect.tables.cells import as_numbers, as_text, require_numbers
 from taskselect.tables.names import ROW_LABELS, fold
 
 _ROWS_THAT_TELL = 3  # fewer equal rows may be chance, as when two runs both reach an AUC of 1
 _WORDS_READ = 200  # of a column, to see whether it holds statuses
+_METRIC_NAME = re.compile(r"(.*[_.])?metric(_name)?")
+_PARTS_OF_A_RUN = ("step", "epoch", "iteration", "subset", "partition")
 _STATUS_NAME = re.compile(r"status|state$|outcome")
 _NO, _YES = ("0", "0.0", "false", "no"), ("1", "1.0", "true", "yes")
 # Columns that flag a failure, each with the values that flag none.
@@ -131,6 +135,8 @@ def _runs(sheet: Sheet, layout: Layout, record: ImportRecord) -> pd.DataFrame:
     )
     for role, value in layout.constants.items():
         runs[role] = _converted(role, pd.Series(value, table.index, name=role), "the options")
+    results = table[wide or [roles["quality"]]].apply(require_numbers, table=where)
+    _refuse_mixed_rows(kept.cells.drop(columns=list(roles.values())), runs, results, where)
     if wide:
         runs = _stacked(runs, table[wide], layout.header_role(roles), where, record)
     else:
@@ -156,6 +162,29 @@ def _refuse_hidden_status(sheet: Sheet, used: Collection[str]) -> None:
             raise InputError(
                 f"column {name!r} of {sheet.path} holds {telling.iloc[0][:60]!r}, as if not every "
                 f"run finished; give columns.status={name}, or keep some rows with where="
+            )
+
+
+def _refuse_mixed_rows(
+    others: pd.DataFrame, runs: pd.DataFrame, results: pd.DataFrame, where: str
+) -> None:
+    """In a long table, rows of other metrics, splits or steps would pass for repeats."""
+    for name in others:
+        is_metric = _METRIC_NAME.fullmatch(fold(name))
+        is_part = "repeat" not in runs and fold(name) in _PARTS_OF_A_RUN
+        if not (is_part or (is_metric and as_numbers(others[name]) is None)):
+            continue
+        words = as_text(others[name]).str.lower()
+        keys = [runs[role] for role in ("task", *(() if is_metric else ["setup"])) if role in runs]
+        is_mixed = (words.groupby(keys).nunique() > 1).any() if keys else words.nunique() > 1
+        if is_metric:  # one direction cannot serve a score and a loss that is not negated
+            losses = words.str.replace("_", "").isin(LOSSES) & (results > 0).any(axis=1)
+            is_mixed |= losses.any() and words.str.removeprefix("roc_").str.startswith(SCORES).any()
+        if is_mixed:
+            raise InputError(
+                f"{where} has rows of {list_names(words.dropna().unique())} in column {name!r}, "
+                f"which do not compare; import each with 'where=[{name}=...]'"
+                + ("" if is_metric else f", or if they are repeats, give columns.repeat={name}")
             )
 
 

@@ -17,6 +17,11 @@ from taskselect.tables.names import fold
 
 Direction = Literal["maximize", "minimize"]
 
+LOSSES = (
+    *("logloss", "rmse", "mae", "mse", "msle", "rmsle", "mean_pce", "max_pce"),
+    *("mape", "smape", "mase", "wape", "mql", "wql", "sql"),
+)
+SCORES = ("auc", "acc", "balacc", "r2", "f1", "f05", "f2", "pr_auc", "auc_ovo", "auc_ovr")
 _NO_MEASURE = re.compile(
     r"(.*[_.])?(id|seed|index|version)|(params?|tags?|config)[_.].*|unnamed:.*"
 )

@@ -197,7 +197,7 @@ def _descriptor(column: pd.Series, notes: list[str]) -> pd.Series:
             return text
     if np.isinf(numbers).any():
         raise InputError(
-            f"the descriptor {column.name!r} is infinite for a task; leave that cell empty"
+            f"column {column.name!r} is infinite for a task; give a number, or leave it empty"
         )
     return _narrowed(numbers + 0.0)
 
@@ -343,7 +343,7 @@ def note_lookalikes(kind: str, names: Iterable[str], notes: list[str]) -> None:
     """Names that differ only in letter case or a final stop are likely one name, mistyped.
 
     Args:
-        kind: `task` or `setup`.
+        kind: `task`, `setup` or `group`.
         names: All of that kind.
         notes: Gains a line if some look alike.
     """

@@ -1,5 +1,6 @@
 """The `Log` type."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,7 @@ from taskselect.logs.schema import (
     OUTCOMES,
     RUNS,
     SCHEMAS,
+    SLOT_COLUMNS,
     TASKS,
     TRIALS,
     UNFINISHED,
@@ -21,6 +23,7 @@ from taskselect.logs.schema import (
     endings,
 )
 from taskselect.tables.cells import as_numbers, as_text
+from taskselect.tables.names import fold
 
 FORMAT_VERSION = 1
 
@@ -133,6 +136,8 @@ class Log:
                 )
         note_lookalikes("task", self.task_names, notes)
         note_lookalikes("setup", self.setups, notes)
+        if "group" in self.tasks:
+            note_lookalikes("group", self.tasks["group"].dropna().unique(), notes)
         self.notes = tuple(notes)
 
     def replace(self, **parts: Any) -> "Log":
@@ -246,9 +251,13 @@ def _settled(
     runs: pd.DataFrame, unfinished: pd.DataFrame, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The runs that ended, with no result for a failure, and those that have not."""
-    if "status" in runs:
-        ending, scored = endings(runs["status"], guess=True), runs["quality"].notna()
-        if unknown := sorted(runs["status"][ending.isna() & scored].dropna().unique()):
+    named = [name for name in runs if re.fullmatch(r"(.*[_.])?(status|state)", fold(name))]
+    if named:
+        status = runs["status" if "status" in named else named[0]]
+        ending, scored = endings(status, guess=True), runs["quality"].notna()
+        if "status" in named and (
+            unknown := sorted(status[ending.isna() & scored].dropna().unique())
+        ):
             notes.append(
                 f"runs with a quality and the status {list_names(unknown)} count as finished"
             )
@@ -258,7 +267,7 @@ def _settled(
             results = runs.columns.intersection(["quality", "test_quality"])
             runs = runs.assign(**{name: runs[name].mask(failed) for name in results})
         if (stopped := ending == "unfinished").any():
-            moved = runs.loc[stopped, list(UNFINISHED.columns)]
+            moved = runs.loc[stopped, SLOT_COLUMNS].assign(status=status)
             unfinished = pd.concat([unfinished[~among(unfinished, moved)], moved])
             unfinished = _normal(unfinished, UNFINISHED, [])
             runs = _normal(runs[~stopped], RUNS, [])
