@@ -155,7 +155,9 @@ def _known_column(column: pd.Series, schema: Schema, notes: list[str]) -> pd.Ser
     if column.name in ("task", "setup", "baseline", "modified"):
         return normal_names(column, where)
     if column.name in schema.text:
-        return as_text(column) if schema is TRIALS else as_text(column).str.normalize("NFC")
+        text = as_text(column)
+        is_plain = schema is TRIALS or text.dropna().str.isascii().all()  # normalizing is slow
+        return text if is_plain else text.str.normalize("NFC")
     if column.name == "repeat":
         return whole_numbers(column, where)
     numbers = require_numbers(column, where) + 0.0  # -0.0 becomes 0.0
