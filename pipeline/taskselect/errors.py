@@ -10,20 +10,58 @@ _NAMES_SHOWN = 8
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line that names the cause and the remedy."""
+    """Bad input. The message is one line that names the cause and the remedy.
+
+    Example:
+        >>> from taskselect import read_log
+        >>> read_log("nowhere")
+        Traceback (most recent call last):
+        taskselect.errors.InputError: there is no log at nowhere; check the path
+    """
 
 
 def require_at_least(name: str, value: int, least: int) -> None:
+    """Refuse a number that is too small.
+
+    Args:
+        name: The option or parameter.
+        value: What was given.
+        least: The smallest value allowed.
+    """
     if value < least:
         raise InputError(f"{name} is {value}; give {least} or more")
 
 
 def counted(count: int, noun: str) -> str:
+    """Put a number before a noun.
+
+    Args:
+        count: How many.
+        noun: A singular whose plural takes an "s".
+
+    Returns:
+        The phrase.
+
+    Example:
+        >>> counted(1, "run"), counted(1200, "run")
+        ('1 run', '1,200 runs')
+    """
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def list_names(names: Iterable[str]) -> str:
-    """Quote a few names for a message, and count the rest."""
+    """Quote a few names for a message, and count the rest.
+
+    Args:
+        names: In the order to show them.
+
+    Returns:
+        The phrase.
+
+    Example:
+        >>> print(list_names("abcdefghij"))
+        'a', 'b', 'c', 'd', 'e', 'f', 'g', 'h' and 2 more
+    """
     names = list(names)
     shown = ", ".join(repr(name) for name in names[:_NAMES_SHOWN])
     hidden = len(names) - _NAMES_SHOWN
@@ -31,7 +69,20 @@ def list_names(names: Iterable[str]) -> str:
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a misspelt setup, task or the like, with the nearest known name."""
+    """Make the error for a misspelt name.
+
+    Args:
+        kind: What it should name, such as "setup".
+        name: What was given.
+        known: The names that there are.
+
+    Returns:
+        An error that suggests the nearest known name, or else lists some.
+
+    Example:
+        >>> print(unknown_name("setup", "mian", ["main", "v1"]))
+        unknown setup 'mian'; did you mean 'main'?
+    """
     known = sorted(known)
     if not known:
         return InputError(f"unknown {kind} {name!r}; there is none to choose from")
@@ -43,12 +94,36 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
 
 
 def describe_exit(code: int) -> str:
+    """Say how a process ended.
+
+    Args:
+        code: Its return code, which is negative for a signal.
+
+    Returns:
+        A predicate for a sentence about the process.
+
+    Example:
+        >>> describe_exit(3)
+        'exited with status 3'
+    """
     if code >= 0:
         return f"exited with status {code}"
     return f"was ended by signal {-code} ({signal.strsignal(-code)})"
 
 
 def describe_error(error: BaseException) -> str:
+    r"""Put any error on one line.
+
+    Args:
+        error: The error.
+
+    Returns:
+        Its message, after its type unless it is one that users are meant to see.
+
+    Example:
+        >>> describe_error(ValueError("two\nlines"))
+        'ValueError: two lines'
+    """
     if isinstance(error, InputError):
         return " ".join(str(error).splitlines())
     if isinstance(error, OSError) and error.strerror:

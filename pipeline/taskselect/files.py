@@ -1,4 +1,4 @@
-"""Writing files so that a reader, or a crash, never meets half of one."""
+"""Writing files so that a reader, or a crash, never meets half of one; and reading JSON."""
 
 import json
 import tempfile
@@ -19,7 +19,11 @@ _SCRATCH_NAME = ".{}.part"
 
 
 def make_writable_folder(folder: Path) -> None:
-    """Create the folder if need be, and refuse one that cannot be written to."""
+    """Create a folder if need be, and refuse one that cannot be written to.
+
+    Args:
+        folder: The folder.
+    """
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -31,7 +35,22 @@ def make_writable_folder(folder: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` only if the block succeeds."""
+    """Write a file whole or not at all.
+
+    Args:
+        path: The file. Its folder is created.
+
+    Yields:
+        A scratch path, which takes the place of `path` only if the block succeeds.
+
+    Example:
+        >>> with replacing(Path("note.txt")) as scratch:
+        ...     scratch.touch()
+        ...     Path("note.txt").exists()
+        False
+        >>> Path("note.txt").exists()
+        True
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(_SCRATCH_NAME.format(uuid.uuid4().hex))
     try:
@@ -42,19 +61,41 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Replace a file, whole or not at all.
+
+    Args:
+        path: The file.
+        text: Written as UTF-8.
+    """
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 
 def remove_leftovers(folder: Path) -> None:
-    """Delete the half-written files of processes that were killed."""
+    """Delete the half-written files of processes that were killed.
+
+    Args:
+        folder: Searched with its subfolders. No other process may be writing there.
+    """
     for scratch in folder.rglob(_SCRATCH_NAME.format("*")):
         if scratch.is_file():
             scratch.unlink()
 
 
 def read_json(path: Path) -> Any:
-    """Raises ValueError for what is no JSON. This reader knows UTF-16 and byte-order marks."""
+    """Read a JSON file, also in UTF-16 or with a byte order mark.
+
+    Args:
+        path: The file.
+
+    Returns:
+        Its content. What is no JSON raises `ValueError`.
+
+    Example:
+        >>> write_json(Path("a.json"), {"length": 8})
+        >>> read_json(Path("a.json"))
+        {'length': 8}
+    """
     try:
         return json.loads(path.read_bytes())
     except RecursionError as error:
@@ -62,9 +103,24 @@ def read_json(path: Path) -> Any:
 
 
 def json_bytes(value: Any, order: Literal["deterministic"] | None = None) -> bytes:
+    """Encode a value as indented JSON.
+
+    Args:
+        value: Plain values and dataclasses.
+        order: "deterministic" sorts the keys of dicts.
+
+    Returns:
+        UTF-8, with a final line break.
+    """
     return msgspec.json.format(msgspec.json.encode(value, order=order)) + b"\n"
 
 
 def write_json(path: Path, value: Any) -> None:
+    """Replace a JSON file, whole or not at all.
+
+    Args:
+        path: The file.
+        value: Plain values and dataclasses.
+    """
     with replacing(path) as scratch:
         scratch.write_bytes(json_bytes(value))

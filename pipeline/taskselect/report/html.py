@@ -19,11 +19,27 @@ _TEMPLATES = Environment(
 
 
 def render(template: str, **values: Any) -> str:
+    """Fill in a page.
+
+    Args:
+        template: A file's name in `templates/`.
+        **values: Its variables, whose text is escaped.
+
+    Returns:
+        The HTML.
+    """
     return _TEMPLATES.get_template(template).render(values)
 
 
 def png_address(png: bytes) -> str:
-    """A `data:` address for `<img src>`."""
+    """Embed an image in a page.
+
+    Args:
+        png: The file's content.
+
+    Returns:
+        A `data:` address for `<img src>`.
+    """
     return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
@@ -33,13 +49,33 @@ Columns = Mapping[str, tuple[str, str]]
 
 @dataclass(frozen=True)
 class Table:
+    """A table as text, ready for the `show` macro of a page.
+
+    Attributes:
+        headings: One for each column.
+        numeric: Whether each column is set right.
+        rows: The cells.
+
+    Example:
+        >>> Table.of(pd.DataFrame({"gain": [0.5]}), {"gain": ("Gain", "+.2f")}).rows
+        [['+0.50']]
+    """
+
     headings: list[str]
     numeric: list[bool]
     rows: list[list[str]]
 
     @classmethod
     def of(cls, frame: pd.DataFrame, columns: Columns) -> "Table":
-        """Columns that the frame lacks, or has nothing in, are dropped."""
+        """Format a frame.
+
+        Args:
+            frame: The values.
+            columns: Each column's heading and format.
+
+        Returns:
+            The table, without the columns that the frame lacks or has nothing in.
+        """
         names = [name for name in columns if name in frame and frame[name].notna().any()]
         formats = [columns[name][1] for name in names]
         rows = [_cells(row, formats) for row in frame[names].itertuples(index=False)]

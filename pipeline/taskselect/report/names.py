@@ -5,18 +5,49 @@ from tabulate import tabulate
 
 
 def printable(text: str) -> str:
-    """With line breaks and control characters spelt out, so that a name cannot forge a line."""
+    r"""Spell out line breaks and control characters, so that a name cannot forge a line.
+
+    Args:
+        text: A user's text.
+
+    Returns:
+        One line.
+
+    Example:
+        >>> print(printable("a\nb"))
+        a\nb
+    """
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def shortened(name: str, length: int) -> str:
-    """Cut in the middle, since long names tend to differ at either end."""
+    """Cut a name in the middle, since long names tend to differ at either end.
+
+    Args:
+        name: The name.
+        length: The most characters to keep.
+
+    Returns:
+        The name, or its two ends.
+
+    Example:
+        >>> shortened("AutoGluon_LightGBM@4h", 11)
+        'Auto...M@4h'
+    """
     half = (length - 3) // 2
     return name if len(name) <= length else f"{name[:half]}...{name[-half:]}"
 
 
 def plain_table(cells: pd.DataFrame, text_columns: tuple[str, ...] = ("task",)) -> str:
-    """A table of text; the other columns hold numbers and are set right."""
+    """Lay out a table for a terminal.
+
+    Args:
+        cells: Text, already formatted.
+        text_columns: Those set left. The others hold numbers, and are set right.
+
+    Returns:
+        The table's lines, under its headings.
+    """
     rows = [[printable(cell) for cell in row] for row in cells.itertuples(index=False)]
     alignment = ["left" if name in text_columns else "right" for name in cells.columns]
     return tabulate(rows, list(cells.columns), disable_numparse=True, colalign=alignment)

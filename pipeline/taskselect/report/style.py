@@ -58,7 +58,18 @@ _SETTINGS: dict[Any, Any] = {
 
 
 def filter_line(name: str) -> dict[str, Any]:
-    """Keyword arguments for `Axes.plot`, the same for a filter in every figure."""
+    """Give a filter the same look in every figure.
+
+    Args:
+        name: The filter's.
+
+    Returns:
+        Keyword arguments for `Axes.plot`.
+
+    Example:
+        >>> filter_line("oracle")["linestyle"]
+        ':'
+    """
     other = (_OTHER_COLOURS[zlib.crc32(name.encode()) % len(_OTHER_COLOURS)], "-.", "v")
     colour, linestyle, marker = _FILTER_LINES.get(name, other)
     return {"color": colour, "linestyle": linestyle, "marker": marker, "label": name}
@@ -74,7 +85,17 @@ def styled() -> Iterator[None]:
 
 
 def save_figure(figure: Figure, data: pd.DataFrame, folder: Path, name: str) -> Path:
-    """Write `name` as PNG, PDF and CSV, and give the PNG's path."""
+    """Write a figure as PNG and PDF, and its numbers as CSV.
+
+    Args:
+        figure: Built inside `styled`, as this call must be.
+        data: What it shows.
+        folder: Where to.
+        name: Of the three files, without a suffix.
+
+    Returns:
+        The PNG's path.
+    """
     # Laying out is most of a save's time, and both files can share it.
     if engine := figure.get_layout_engine():
         engine.execute(figure)

@@ -51,6 +51,12 @@ class CommandLine:
         multirun: Whether it has `-m`.
         config_dir: Its `--config-dir`.
         config_name: Its `--config-name`.
+
+    Example:
+        >>> line = CommandLine(Command("select"), ["log=log", "production=production", "length=3"])
+        >>> with using_hydra(line):
+        ...     options_of(job_config(compose(line)), line.invocation).length
+        3
     """
 
     command: Command

@@ -1,4 +1,4 @@
-"""Setups and filters by name, from the package's `conf/` and the user's config folder."""
+"""Objects from the config groups, shipped or the user's, and a config's errors as one line."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -28,10 +28,24 @@ if TYPE_CHECKING:
 
 def choices(group: str) -> list[str]:
     # Without the slash, a group that shares its name with an option would not be found.
+    """List a config group, inside `using_hydra`.
+
+    Args:
+        group: Its folder, such as "setup".
+
+    Returns:
+        The names of the shipped files and of the user's.
+    """
     return GlobalHydra.instance().config_loader().get_group_options(f"{group}/")
 
 
 def check_choices(group: str, names: Sequence[str]) -> None:
+    """Refuse a name that a config group lacks.
+
+    Args:
+        group: Its folder.
+        names: What was given.
+    """
     known = choices(group)
     for name in names:
         if name not in known:
@@ -41,7 +55,16 @@ def check_choices(group: str, names: Sequence[str]) -> None:
 def definitions(
     group: str, names: Sequence[str], context: dict[str, Any] | None = None
 ) -> dict[str, dict[str, Any]]:
-    """The named configs of a group, with `${...}` resolved against `context`."""
+    """Compose some files of a config group.
+
+    Args:
+        group: Its folder.
+        names: The files.
+        context: What their `${...}` may refer to.
+
+    Returns:
+        Each file's content, resolved, by its name.
+    """
     check_choices(group, names)
     slots = {name: f"_{group}{position}" for position, name in enumerate(names)}
     defaults = [{f"{group}@{slot}": name} for name, slot in slots.items()]
@@ -57,7 +80,20 @@ def definitions(
 
 
 def build(definition: Any, kinds: tuple[type, ...], where: str) -> Any:
-    """The object that a `_target_` node describes."""
+    """Make the object that a `_target_` node describes.
+
+    Args:
+        definition: The node.
+        kinds: The classes that the object may be of.
+        where: For messages, such as "the setup 'mine'".
+
+    Returns:
+        The object.
+
+    Example:
+        >>> build({"_target_": "fractions.Fraction", "numerator": 3}, (object,), "an example")
+        Fraction(3, 1)
+    """
     with as_input_errors(where):
         built = instantiate(definition, _convert_="all")
     if not isinstance(built, kinds):
@@ -96,10 +132,27 @@ def filter_definitions(
 def load_filters(
     names: Sequence[str], options: dict[str, dict[str, Any]]
 ) -> "dict[str, Filter | Oracle]":
+    """Make filters from their files.
+
+    Args:
+        names: The filters.
+        options: By filter, the values that replace or add to those of its file.
+
+    Returns:
+        The filters by name.
+    """
     return build_filters(filter_definitions(names, options))
 
 
 def build_filters(found: dict[str, dict[str, Any]]) -> "dict[str, Filter | Oracle]":
+    """Make filters from their definitions.
+
+    Args:
+        found: As `filter_definitions` gives them.
+
+    Returns:
+        The filters by name.
+    """
     from taskselect.method.filters.base import Filter
     from taskselect.method.filters.references import Oracle
 
@@ -110,7 +163,15 @@ def build_filters(found: dict[str, dict[str, Any]]) -> "dict[str, Filter | Oracl
 
 
 def load_filter(name: str, options: dict[str, dict[str, Any]]) -> "Filter":
-    """A filter that can serve production, which the oracle cannot."""
+    """Make a filter that can serve production, which the oracle cannot.
+
+    Args:
+        name: The filter.
+        options: By filter, the values that replace or add to those of its file.
+
+    Returns:
+        The filter.
+    """
     from taskselect.method.filters.references import refuse_oracle
 
     return refuse_oracle(load_filters([name], options)[name])
@@ -118,7 +179,12 @@ def load_filter(name: str, options: dict[str, dict[str, Any]]) -> "Filter":
 
 @contextmanager
 def as_input_errors(where: str = "", also: tuple[type[Exception], ...] = ()) -> Iterator[None]:
-    """`where` names the config being read, such as "the setup 'mine'"."""
+    """Turn the errors of Hydra, OmegaConf and YAML into one line each.
+
+    Args:
+        where: The config being read, such as "the setup 'mine'".
+        also: More classes of error to take for bad input.
+    """
     try:
         yield
     except (HydraException, OmegaConfBaseException, YAMLError, *also) as error:

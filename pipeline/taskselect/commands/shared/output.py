@@ -12,24 +12,59 @@ from taskselect.commands.shared.options import CommonOptions, Invocation
 
 
 def note(text: str) -> None:
+    """Tell the user something that is no part of the result.
+
+    Args:
+        text: Printed on standard error.
+    """
     print(text, file=sys.stderr, flush=True)
 
 
 def show_note(line: str, about: str | None = None) -> None:
+    """Pass on what a reader has to say of its input.
+
+    Args:
+        line: The note.
+        about: Which input, if there are several.
+    """
     note(f"Note on {about}: {line}" if about else f"Note: {line}")
 
 
 def show_notes(notes: Iterable[str], about: str | None = None) -> None:
+    """Pass on several such notes.
+
+    Args:
+        notes: A line each.
+        about: Which input, if there are several.
+    """
     for line in notes:
         show_note(line, about)
 
 
 def finish(options: CommonOptions, text: str, payload: Mapping[str, Any]) -> None:
+    """Print a command's result.
+
+    Args:
+        options: The command's; `json` chooses the form.
+        text: The result for people.
+        payload: The result for programs.
+
+    Example:
+        >>> finish(CommonOptions(json=True), "No gain.", {"gain": float("nan")})
+        { "gain": null }
+    """
     print(to_json(payload) if options.json else text, flush=True)
 
 
 def to_json(payload: Any) -> str:
-    """Strict JSON: NaN and infinities become null."""
+    """Encode a result as strict JSON, in which NaN and infinities are null.
+
+    Args:
+        payload: Plain values, dataclasses, paths and NumPy's values.
+
+    Returns:
+        Indented text.
+    """
     return msgspec.json.format(msgspec.json.encode(payload, enc_hook=_plain)).decode()
 
 
@@ -39,21 +74,52 @@ def _plain(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class StageOutcome:
+    """What a stage of a study hands back.
+
+    Attributes:
+        text: For people.
+        payload: For `json=true`.
+        status: The exit status.
+    """
+
     text: str
     payload: dict[str, Any] = field(default_factory=dict)
     status: int = 0
 
     def show(self, options: CommonOptions) -> int:
-        """Print the outcome as the command's result, and give its exit status."""
+        """Print this as the command's result.
+
+        Args:
+            options: The command's.
+
+        Returns:
+            The exit status.
+        """
         finish(options, self.text, self.payload)
         return self.status
 
 
 def left_out_lines(left_out: dict[str, str]) -> list[str]:
+    """Name the parts of an analysis that could not be had.
+
+    Args:
+        left_out: The reason for each.
+
+    Returns:
+        A sentence for each.
+    """
     return [f"Left out {what}: {why}." for what, why in left_out.items()]
 
 
 def unavailable_lines(unavailable: dict[str, str]) -> list[str]:
+    """Name the data sets that could not be had.
+
+    Args:
+        unavailable: The reason for each.
+
+    Returns:
+        A line for each.
+    """
     return [f"Going on without {name}: {reason}" for name, reason in unavailable.items()]
 
 

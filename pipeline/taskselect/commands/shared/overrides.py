@@ -21,10 +21,33 @@ _CLOSERS = {"[": "]", "{": "}"}
 
 
 def option_name(override: str) -> str:
+    """Find the option that an override sets.
+
+    Args:
+        override: A word of the command line.
+
+    Returns:
+        Its dotted name, without Hydra's `+` or `~`.
+    """
     return override.partition("=")[0].lstrip("+~")
 
 
 def for_hydra(override: str, options: type, multirun: bool) -> str:
+    """Write an override so that its value arrives as typed.
+
+    Args:
+        override: A word of the command line.
+        options: The command's dataclass, whose types say what is text.
+        multirun: Whether commas separate the values of jobs.
+
+    Returns:
+        The override in Hydra's grammar.
+
+    Example:
+        >>> from taskselect.commands.select import Options
+        >>> for_hydra("baseline=1e3,007", Options, multirun=True)
+        "baseline='1e3','007'"
+    """
     key, equals, value = override.partition("=")
     if key.startswith("~"):
         return override
@@ -47,7 +70,14 @@ def for_hydra(override: str, options: type, multirun: bool) -> str:
 
 
 def names_in(value: str) -> list[str]:
-    """The files that a group's value names; none if it is Hydra's own grammar, as `glob(*)` is."""
+    """Find the files that a config group's value names.
+
+    Args:
+        value: As typed.
+
+    Returns:
+        Their names; none if the value is in Hydra's own grammar, as `glob(*)` is.
+    """
     return [] if _GRAMMAR.match(value) else [_unquoted(name.strip()) for name in _split(value)]
 
 
@@ -64,11 +94,30 @@ def items_in(value: str) -> list[str]:
 
 
 def without_quotes(value: str) -> str:
-    """A value in Hydra's grammar, for showing: `['a','it\\'s']` is `[a,it's]`."""
+    """Undo `for_hydra`, for showing a value.
+
+    Args:
+        value: In Hydra's grammar.
+
+    Returns:
+        The value with its texts bare.
+
+    Example:
+        >>> without_quotes("['a','b c']")
+        '[a,b c]'
+    """
     return _QUOTED.sub(lambda match: _unquoted(match[0]), value)
 
 
 def quoted(text: str) -> str:
+    """Keep Hydra and OmegaConf from reading anything into a text.
+
+    Args:
+        text: Any text.
+
+    Returns:
+        A value in Hydra's grammar.
+    """
     no_interpolation = re.sub(r"(\\*)\$\{", r"\1\1\\${", text)
     return QuotedString(no_interpolation, Quote.single).with_quotes()
 
@@ -168,7 +217,18 @@ def _split(text: str, nested: bool = True) -> list[str]:
 
 
 def as_typed(value: Any) -> str:
-    """A name, a number or a list of them, as `for_hydra` reads it back."""
+    """Write a value as a user would type it.
+
+    Args:
+        value: A name, a number or a list of them.
+
+    Returns:
+        What `for_hydra` reads back as that value.
+
+    Example:
+        >>> as_typed(["adult", "a,b"])
+        "[adult,'a,b']"
+    """
     if isinstance(value, list | tuple):
         return f"[{','.join(map(as_typed, value))}]"
     return str(value) if _PLAIN.fullmatch(str(value)) else "'{}'".format(value.replace("'", r"\'"))

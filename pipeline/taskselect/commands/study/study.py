@@ -28,7 +28,15 @@ class _SetupFile:
 
 
 class Study:
-    """Each part is built, and checked, when a stage first asks for it."""
+    """A study's tasks and setups. Each is built, and checked, when a stage first asks for it.
+
+    Args:
+        options: The study's.
+
+    Example:
+        >>> Study(StudyOptions()).budget.seconds
+        10.0
+    """
 
     def __init__(self, options: StudyOptions) -> None:
         require_at_least("repeats", options.repeats, 1)
@@ -40,12 +48,14 @@ class Study:
 
     @cached_property
     def budget(self) -> Budget:
+        """What one search may spend, before a setup's `budget_factor`."""
         budget = self.options.budget
         unset = budget.seconds is None and budget.trials is None
         return Budget(_DEFAULT_SECONDS if unset else budget.seconds, budget.trials, budget.clock)
 
     @cached_property
     def setups(self) -> list[Setup]:
+        """The setups, from their files."""
         if not self.options.setups:
             raise InputError("the study has no setups; give setups=[baseline,...]")
         context = {"optimizer": self.options.optimizer, "space": self.options.space}
@@ -54,9 +64,18 @@ class Study:
 
     @cached_property
     def fetched(self) -> Fetched:
+        """The tasks, fetched once."""
         return self.fetch()
 
     def fetch(self, offline: bool = False) -> Fetched:
+        """Build the tasks.
+
+        Args:
+            offline: Download nothing.
+
+        Returns:
+            At least one task, and the reason for each data set that could not be had.
+        """
         options, specs = self.options, self._specs()
         make_writable_folder(self.folders.out)
         mirror = Path(options.mirror).expanduser() if options.mirror else None
