@@ -62,7 +62,7 @@ def select(
     chooser = filter if isinstance(filter, Filter) else builtin_filter(filter)
     log, production = as_log(log, "log", "tasks"), as_log(production, "production", "tasks")
     scoring = Scoring.for_log(log, pairing, ties, quality, direction=direction)
-    planner = Planner(log, production, scoring, baseline, trials_setup, ignore)
+    planner = Planner.from_logs(log, production, scoring, baseline, trials_setup, ignore)
     plan = planner.select(chooser, length, hours, seed)
     return replace(plan, filter=filter) if isinstance(filter, str) else plan
 

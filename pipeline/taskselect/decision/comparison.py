@@ -1,5 +1,7 @@
 """A change task by task: wins, sizes, failures, missing runs, time, and severe harm."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
@@ -7,18 +9,22 @@ from scipy.special import stdtrit
 from taskselect.decision.policy import Policy
 from taskselect.errors import InputError, list_names
 from taskselect.logs import Log
-from taskselect.method.arrays import Floats
+from taskselect.method.arrays import Floats, Positions
 from taskselect.method.error_reduction import error_reduction, error_size
 from taskselect.method.harm import severe_harm
 from taskselect.method.improvement import (
     Change,
+    RankedRuns,
     Scoring,
     clipped_logit,
     mean_qualities,
-    ranked_change,
     tally,
+    task_means,
 )
 from taskselect.method.intervals import TAIL
+
+_COUNTS = ["baseline_runs", "modified_runs", "pairings"]
+_ONE_SIGNED = re.compile(r"^score$|^neg_|loss|err|mse|mae", re.IGNORECASE)
 
 
 def compare_tasks(
@@ -38,125 +44,132 @@ def compare_tasks(
         A table indexed by task, with the columns of `Verdict.tasks` but `weight`. It also has
         `tied`, `allowed_reduction`, `expected_runs` and `baseline_finished`.
     """
-    runs = log.runs[log.runs["setup"].isin(change)]
-    tasks, old, new = ranked_change(runs, change, scoring)
-    before, after = mean_qualities(old, new, len(tasks))
-    best, chance = metrics[["best", "chance"]].reindex(tasks).to_numpy().T
+    sides = [log.runs[log.runs["setup"] == setup] for setup in change]
+    tasks, expected = _expected_runs(sides, log.unfinished, change)
+    sides = [scoring.measured(side) for side in sides]
+    runs, count = pd.concat(sides), len(tasks)
+    task, is_new = tasks.get_indexer(runs["task"]), np.arange(len(runs)) >= len(sides[0])
+
+    def ranked(bonus: Floats | float) -> list[RankedRuns]:
+        both = scoring.rank(runs, task, bonus * is_new)
+        return [both.at(np.flatnonzero(side)) for side in (~is_new, is_new)]
+
+    old, new = ranked(0.0)
+    metrics = metrics.reindex(tasks)
+    _refuse_opposite_signs(old, new, metrics)
+    best, chance = metrics["best"].to_numpy(), metrics["chance"].to_numpy()
+    before, after = mean_qualities(old, new, count)
     allowance = policy.margin + policy.max_error_increase * np.nan_to_num(error_size(before, best))
-    if allowance.any():
-        _, old, new = ranked_change(runs, change, scoring, pd.Series(allowance, tasks))
-    counts, sign = tally(old, new, len(tasks)), 1 if scoring.direction == "maximize" else -1
-    won = scoring.fractions(counts)
-    table = pd.DataFrame(
-        {
-            "pairings": counts.pairings,
-            "won": won,
-            "tied": counts.ties / np.maximum(counts.pairings, 1),
-            "logit": clipped_logit(won, counts.pairings),
-            "metric": metrics["metric"].reindex(tasks),
-            "baseline_quality": sign * before,
-            "modified_quality": sign * after,
-            "quality_change": after - before,
-            "error_reduction": error_reduction(before, after, best),
-            "allowed_reduction": error_reduction(before, after + allowance, best),
-        },
-        tasks,
-    )
-    old_runs, new_runs = (_side(runs, setup, scoring) for setup in change)
-    _refuse_opposite_signs(old_runs, new_runs, metrics)
-    harm = severe_harm(before, after, best, chance, *_run_noise(old_runs, new_runs, scoring, tasks))
-    table["severe_harm"] = pd.Series(harm, tasks, "str").mask(harm == "")
-    expected = _expected_runs(log, runs, change).clip(policy.repeats, policy.repeats)
-    table = table.join(_failures_and_times(old_runs, new_runs, scoring)).reindex(expected.index)
-    whole = ["pairings", "baseline_runs", "modified_runs", "baseline_finished", "new_failures"]
-    table[whole] = table[whole].fillna(0).astype(int)
-    missing = (expected - repeats(table)).clip(lower=0)
-    return table.assign(expected_runs=expected, missing_runs=missing)
+    allowed = ranked(allowance[task]) if allowance.any() else [old, new]
+    counts, sign = tally(allowed[0], allowed[1], count), 1 - 2 * (scoring.direction == "minimize")
+    harm = severe_harm(before, after, best, chance, *_run_noise(old, new, count))
+    seconds = runs["seconds"].to_numpy(float) if "seconds" in runs else np.full(len(runs), np.nan)
+    columns = {
+        "metric": metrics["metric"].array,
+        "baseline_quality": sign * before,
+        "modified_quality": sign * after,
+        "quality_change": after - before,
+        "error_reduction": error_reduction(before, after, best),
+        "allowed_reduction": error_reduction(before, after + allowance, best),
+        "severe_harm": pd.array([words or None for words in harm.tolist()], "str"),
+        "pairings": counts.pairings.astype(int),
+        "won": (won := scoring.fractions(counts)),
+        "tied": counts.ties / np.maximum(counts.pairings, 1),
+        "logit": clipped_logit(won, counts.pairings),
+        **_runs_and_times(old, new, seconds, count),
+        "expected_runs": np.full(count, policy.repeats) if policy.repeats else expected,
+    }
+    compared = np.min([columns[name] for name in _COUNTS], axis=0)
+    missing = np.maximum(columns["expected_runs"] - compared, 0)
+    return pd.DataFrame(columns | {"missing_runs": missing}, tasks)
 
 
 def repeats(table: pd.DataFrame) -> pd.Series:
     """How many independent comparisons stand behind each task of a `compare_tasks` table."""
-    return table[["baseline_runs", "modified_runs", "pairings"]].min(axis=1)
+    return table[_COUNTS].min(axis=1)
 
 
-def _side(runs: pd.DataFrame, setup: str, scoring: Scoring) -> pd.DataFrame:
-    rows = scoring.measured(runs[runs["setup"] == setup]).set_index(["task", "repeat"])
-    quality = scoring.qualities(rows)
-    return pd.DataFrame(
-        {"quality": quality, "failed": quality.isna(), "seconds": rows.get("seconds", np.nan)}
+def _expected_runs(
+    sides: list[pd.DataFrame], unfinished: pd.DataFrame, change: Change
+) -> tuple[pd.Index, Positions]:
+    """The tasks, and as many runs as either setup has of each, with those that never finished."""
+    started = [
+        pd.concat([side["task"], unfinished["task"][unfinished["setup"] == setup]])
+        for side, setup in zip(sides, change, strict=True)
+    ]
+    task, names = pd.factorize(pd.concat(started), sort=True)
+    counts = [np.bincount(part, minlength=len(names)) for part in np.split(task, [len(started[0])])]
+    return names.rename("task"), np.maximum(*counts)
+
+
+def _runs_and_times(
+    old: RankedRuns, new: RankedRuns, seconds: Floats, tasks: int
+) -> dict[str, np.ndarray]:
+    old_failed, new_failed = np.isnan(old.quality), np.isnan(new.quality)
+    old_runs, new_runs, old_failures, new_failures = (
+        np.bincount(task, minlength=tasks)
+        for task in (old.task, new.task, old.task[old_failed], new.task[new_failed])
     )
-
-
-def _expected_runs(log: Log, runs: pd.DataFrame, change: Change) -> pd.Series:
-    """Of each setup on each task: as many as either has, with those that never finished."""
-    unfinished = log.unfinished[log.unfinished["setup"].isin(change)]
-    started = pd.concat([runs[["task", "setup"]], unfinished[["task", "setup"]]])
-    return started.value_counts().groupby("task").max()
-
-
-def _failures_and_times(old: pd.DataFrame, new: pd.DataFrame, scoring: Scoring) -> pd.DataFrame:
-    before, after = old.groupby("task"), new.groupby("task")
-    if scoring.pairing == "matched":
-        failed_before = old["failed"].reindex(new.index, fill_value=False)
-        new_failures = (new["failed"] & ~failed_before).groupby("task").sum()
+    if new.matched:
+        failed_before = np.append(old_failed, False)[new.partners(old)]
+        new_failures = np.bincount(new.task[new_failed & ~failed_before], minlength=tasks)
     else:
-        usual = (before["failed"].sum() * after.size() // before.size()).fillna(0)
-        new_failures = (after["failed"].sum() - usual).clip(lower=0)
+        usual = old_failures * new_runs // np.maximum(old_runs, 1)
+        new_failures = np.maximum(new_failures - usual, 0)
     # A crash is quick, and says nothing of what a run costs.
     old_time, new_time = (
-        side["seconds"].mask(side["failed"]).groupby("task").mean() for side in (old, new)
+        task_means(side.task, np.where(np.isnan(side.quality), np.nan, seconds[side.row]), tasks)
+        for side in (old, new)
     )
-    columns = {
-        "baseline_runs": before.size(),
-        "modified_runs": after.size(),
-        "baseline_finished": before["quality"].count(),
+    return {
+        "baseline_runs": old_runs,
+        "modified_runs": new_runs,
+        "baseline_finished": old_runs - old_failures,
         "new_failures": new_failures,
         "baseline_seconds": old_time,
         "modified_seconds": new_time,
-        "time_ratio": new_time / old_time.where(old_time > 0),
+        "time_ratio": new_time / np.where(old_time > 0, old_time, np.nan),
     }
-    return pd.DataFrame(columns)
 
 
-def _run_noise(
-    old: pd.DataFrame, new: pd.DataFrame, scoring: Scoring, tasks: pd.Index
-) -> tuple[Floats, Floats]:
+def _run_noise(old: RankedRuns, new: RankedRuns, tasks: int) -> tuple[Floats, Floats]:
     """Of the difference and of the baseline's mean. Erratic modified runs do not add to it."""
-    own = _noise(old["quality"])
-    noise = own * np.sqrt(
-        1 + old["quality"].groupby("task").count() / new["quality"].groupby("task").count()
-    )
-    noise = noise.reindex(tasks)
-    if scoring.pairing == "matched":
-        noise = np.fmin(noise, _noise(new["quality"] - old["quality"]).reindex(tasks))
-    return noise.to_numpy(), own.reindex(tasks).to_numpy()
+    own, old_count = _noise(old.task, old.quality, tasks)
+    new_count = np.bincount(new.task[~np.isnan(new.quality)], minlength=tasks)
+    noise = own * np.sqrt(1 + old_count / np.maximum(new_count, 1))
+    if new.matched:
+        differences = new.quality - np.append(old.quality, np.nan)[new.partners(old)]
+        noise = np.fmin(noise, _noise(new.task, differences, tasks)[0])
+    return noise, own
 
 
-def _noise(values: pd.Series) -> pd.Series:
-    """Per task, the one-sided reach of the t interval of their mean; NaN from a single value."""
-    by_task = values.groupby("task")
-    return by_task.sem() * stdtrit(by_task.count() - 1, 1 - TAIL)
+def _noise(task: Positions, values: Floats, tasks: int) -> tuple[Floats, Positions]:
+    """Per task, the one-sided reach of their mean's t interval, NaN for one value; their count."""
+    count = np.bincount(task[~np.isnan(values)], minlength=tasks)
+    freedom = np.where(count > 1, count - 1, np.nan)
+    squares = task_means(task, (values - task_means(task, values, tasks)[task]) ** 2, tasks)
+    return stdtrit(freedom, 1 - TAIL) * np.sqrt(squares / freedom), count
 
 
-def _refuse_opposite_signs(old: pd.DataFrame, new: pd.DataFrame, metrics: pd.DataFrame) -> None:
+def _refuse_opposite_signs(old: RankedRuns, new: RankedRuns, metrics: pd.DataFrame) -> None:
     """A loss that was negated for one setup only would win, or lose, every pairing."""
-    sides = [side["quality"].dropna() for side in (old, new)]
-    signs = pd.concat([np.sign(side).groupby("task").mean() for side in sides], axis=1).dropna()
-    sizes = (sides[0].groupby("task").median() / sides[1].groupby("task").median()).abs()
-    opposite = signs.prod(axis=1) == -1
-    names = metrics["metric"].reindex(signs.index)
-    # A metric that is named, and is neither a loss nor a rate, may cross zero, as R² does.
-    is_rate = metrics["chance"].reindex(signs.index) > 0
-    opposite &= is_rate | names.str.contains("^score$|^neg_|loss|err|mse|mae", case=False)
-    mirrored = opposite & sizes.reindex(signs.index).between(0.5, 2)
-    negative = (signs == -1).any(axis=1).sum()
+    signs = np.array([task_means(s.task, np.sign(s.quality), len(metrics)) for s in (old, new)])
+    opposite, compared = signs.prod(axis=0) == -1, ~np.isnan(signs).any(axis=0)
+    if not opposite.any():
+        return
+    # A named metric that is neither a loss nor a rate may cross zero, as R² does.
+    names = metrics["metric"]
+    opposite &= ((metrics["chance"] > 0) | names.str.contains(_ONE_SIGNED)).to_numpy()
+    before, after = (np.abs(task_means(s.task, s.quality, len(metrics))) for s in (old, new))
+    mirrored = opposite & (before <= 2 * after) & (after <= 2 * before)
+    negative = (compared & (signs == -1).any(axis=0)).sum()
     if (
-        opposite.mean() > 0.5
-        or (opposite & names.str.startswith("neg_")).any()
+        opposite.sum() > compared.sum() / 2
+        or names[opposite].str.startswith("neg_").any()
         or mirrored.sum() > max(negative / 2, 1)
     ):
         raise InputError(
-            f"on {list_names(signs.index[opposite])} one setup's qualities are all positive and "
+            f"on {list_names(metrics.index[opposite])} one setup's qualities are all positive and "
             "the other's all negative; import both with the same direction, or name the metric "
             "in log.json if it is one like r2 that crosses zero"
         )

@@ -123,12 +123,13 @@ def on_population(table: pd.DataFrame, log: Log) -> Estimates:
 
 
 def _segment_row(segment: Segment, table: pd.DataFrame, reduction: Mean, allowed: Mean) -> tuple:
-    members = table.reindex(segment.development).dropna(subset="error_reduction")
+    rows = table.index.isin(segment.development) & table["error_reduction"].notna().to_numpy()
+    members = table["error_reduction"].to_numpy()[rows]
     hurt = _is_hurt(allowed)
     # Its own tasks may show a harm that the estimate does not, since unplanned ones count too.
     if not hurt and len(members) >= _FEWEST_MEMBERS:
-        hurt = _is_hurt(student_mean(members["allowed_reduction"]))
-        reduction = student_mean(members["error_reduction"]).clipped(-1, 1) if hurt else reduction
+        hurt = _is_hurt(student_mean(table["allowed_reduction"].to_numpy()[rows]))
+        reduction = student_mean(members).clipped(-1, 1) if hurt else reduction
     interval = (reduction.low, reduction.high)
     return segment.kind, segment.name, segment.share, len(members), reduction.value, interval, hurt
 

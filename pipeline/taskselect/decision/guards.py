@@ -6,6 +6,7 @@ To add one, write it and list it in `GUARDS`.
 
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import pandas as pd
@@ -37,7 +38,7 @@ class Findings:
     expected: pd.Index
     means: Estimates
 
-    @property
+    @cached_property
     def counted(self) -> pd.DataFrame:
         """The rows of the expected tasks that have a pairing, on which the estimates rest."""
         return self.tasks[self.tasks.index.isin(self.expected) & (self.tasks["pairings"] > 0)]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
@@ -17,6 +17,7 @@ from taskselect.decision.resemblance import Resemblance
 from taskselect.errors import InputError, list_names, require_at_least, unknown_name
 from taskselect.logs import Log, read_log
 from taskselect.logs.schema import is_runs_table
+from taskselect.method.arrays import Floats
 from taskselect.method.cost import has_run_times, task_costs
 from taskselect.method.error_model import error_model
 from taskselect.method.error_reduction import task_metrics
@@ -67,27 +68,37 @@ class Planner:
     """Makes plans for one production. Its models are fitted once, however many plans it makes.
 
     Args:
-        log: The development tasks. Every setup of it is history.
-        production: Production's tasks. Of its runs and trials, only the baseline's are read.
-        scoring: How runs are compared.
-        baseline: The setup that changes start from; by default the only one that can be meant.
-        trials_setup: A setup whose trials stand in for the baseline's own.
-        ignore: Descriptors of production to leave out.
-
-    Attributes:
-        baseline: That setup, or None.
         evidence: What a filter chooses from, with production's segments.
+        best: Each development task's best possible quality, from `task_metrics`.
+        baseline: The setup that changes start from, if it is known.
+        warnings: What every plan should warn of.
     """
 
     def __init__(
-        self,
+        self, evidence: Evidence, best: Floats, baseline: str | None, warnings: Sequence[str] = ()
+    ) -> None:
+        self.evidence, self.best, self.baseline, self.warnings = evidence, best, baseline, warnings
+
+    @classmethod
+    def from_logs(
+        cls,
         log: Log,
         production: Log,
         scoring: Scoring,
         baseline: str | None = None,
         trials_setup: str | None = None,
         ignore: Collection[str] = (),
-    ) -> None:
+    ) -> "Planner":
+        """Gather the evidence from a user's two sides.
+
+        Args:
+            log: The development tasks. Every setup of it is history.
+            production: Production's tasks. Of its runs and trials, only the baseline's are read.
+            scoring: How runs are compared.
+            baseline: The setup that changes start from; by default the only one that can be meant.
+            trials_setup: A setup whose trials stand in for the baseline's own.
+            ignore: Descriptors of production to leave out.
+        """
         for side, name in [(log, "the log"), (production, "production")]:
             if side.tasks.empty:
                 raise InputError(f"{name} has no tasks; add a row for each to its tasks table")
@@ -95,20 +106,22 @@ class Planner:
             raise unknown_name("descriptor of production", unknown[0], production.descriptors)
         if trials_setup is not None:
             trials_setup = log.check_setup(trials_setup, or_trials=True)
-        self._log, self._production = log, production
-        self.baseline = _settle_baseline(log, production, baseline)
-        train = TaskView.of(log, self.baseline, trials_setup)
-        holdout = TaskView.of(production, self.baseline, trials_setup)
+        baseline = _settle_baseline(log, production, baseline)
+        train = TaskView.of(log, baseline, trials_setup)
+        holdout = TaskView.of(production, baseline, trials_setup)
         holdout = holdout.only(holdout.weights.index[holdout.weights > 0])
         described = _spelt_as(holdout.descriptors.drop(columns=list(ignore)), train.descriptors)
         traits = described.join(segment_traits(production)["group"])
-        self.evidence = Evidence(
-            train,
-            replace(holdout, descriptors=described),
-            log.runs,
-            scoring,
-            segments=find_segments(segment_traits(log), traits, holdout.weights),
-        )
+        segments = find_segments(segment_traits(log), traits, holdout.weights)
+        holdout = replace(holdout, descriptors=described)
+        evidence = Evidence(train, holdout, log.runs, scoring, segments=segments)
+        warnings = [f"in production, {note}" for note in production.notes]
+        if production.setups and baseline not in production.setups:
+            warnings.append(
+                f"production's runs of {list_names(production.setups)} are not used; "
+                "only the setup named by baseline= is"
+            )
+        return cls(evidence, task_metrics(log, scoring)["best"].to_numpy(), baseline, warnings)
 
     @cached_property
     def costs(self) -> pd.Series | None:
@@ -171,8 +184,8 @@ class Planner:
             n_development=len(train.names),
             n_production=len(holdout.names),
             unlike_any=tuple(self._resemblance.unlike_any),
-            limits=tuple(self._limits()),
-            warnings=(*selection.notes, *self._warnings(selection)),
+            limits=self._limits,
+            warnings=(*selection.notes, *self._selection_warnings(selection), *self.warnings),
             segments=self.evidence.segments,
             error_model=error_model(self.evidence, selection),
             reduction_model=self._reductions.for_rows(rows),
@@ -184,10 +197,13 @@ class Planner:
 
     @cached_property
     def _reductions(self) -> ReductionFit:
-        metrics = task_metrics(self._log, self.evidence.scoring)
-        return ReductionFit.of(self.evidence, metrics["best"].to_numpy())
+        return ReductionFit.of(self.evidence, self.best)
 
-    def _limits(self) -> Iterator[str]:
+    @cached_property
+    def _limits(self) -> tuple[str, ...]:
+        return tuple(self._find_limits())
+
+    def _find_limits(self) -> Iterator[str]:
         train, holdout = self.evidence.train, self.evidence.holdout
         shares, known = holdout.weights / holdout.weights.sum(), _known(holdout.descriptors)
         yield from far_production(shares[self._resemblance.unlike_any].sum())
@@ -203,18 +219,12 @@ class Planner:
                 "nothing shows which tasks are like it; describe it and select again"
             )
 
-    def _warnings(self, selection: Selection) -> Iterator[str]:
+    def _selection_warnings(self, selection: Selection) -> Iterator[str]:
         train, holdout, baseline = self.evidence.train, self.evidence.holdout, self.baseline
-        yield from (f"in production, {note}" for note in self._production.notes)
         if twins := sorted(set(holdout.names).intersection(train.names)):
             yield (
                 f"production tasks with the name of a development task: {list_names(twins)}; "
                 "the log's task may be chosen, so take it out of the log if you cannot run it"
-            )
-        if (setups := self._production.setups) and baseline not in setups:
-            yield (
-                f"production's runs of {list_names(setups)} are not used; "
-                "only the setup named by baseline= is"
             )
         if 0 < len(undescribed := self._resemblance.undescribed) < len(holdout.names):
             yield f"production tasks with no descriptor: {list_names(undescribed)}"

@@ -6,17 +6,21 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from taskselect.logs.log import Log
+from taskselect.logs import Log, TaskInfo
 from taskselect.method.arrays import Floats
 from taskselect.method.improvement import QUALITY_COLUMNS, Scoring, rounding_error
 
 # Of a score's best value. Without it, a nearly perfect task would swing between -1 and 1.
 ERROR_FLOOR = 0.02
-_AUC = re.compile(r"(roc_?)?auc|auroc")
-_ACCURACY = re.compile(r"(bal(anced)?_?)?acc")
-_ZERO_BY_CHANCE = re.compile(r"r2|r²|d2|explained_var|mcc|matthews|(cohen_)?kappa")
-_OTHER_SCORE = re.compile(r"f(1|2|05)|pr_auc|(average_)?precision|recall|jaccard|ndcg|top_k")
-_LOG_LOSS = re.compile(r"(neg_)?(log_?loss|cross_?entropy)")
+# Kinds of metric, by how their names start.
+_KINDS = {
+    "auc": r"(roc_?)?auc|auroc",
+    "accuracy": r"(bal(anced)?_?)?acc",
+    "zero by chance": r"r2|r²|d2|explained_var|mcc|matthews|(cohen_)?kappa",
+    "other score": r"f(1|2|05)|pr_auc|(average_)?precision|recall|jaccard|ndcg|top_k",
+    "log loss": r"(neg_)?(log_?loss|cross_?entropy)",
+    "unnamed": r"$",
+}
 
 
 def error_size(quality: ArrayLike, best: ArrayLike) -> Floats:
@@ -60,34 +64,43 @@ def task_metrics(log: Log, scoring: Scoring) -> pd.DataFrame:
         Indexed by task: the `metric`'s name, its `best` value, and its value by `chance`. Either
         is NaN where there is none, or it is unknown.
     """
-    tasks = log.descriptors.reindex(columns=["n_classes", "is_regression"])
-    is_quality = scoring.quality in QUALITY_COLUMNS and scoring.direction == "maximize"
-    named = {task: info.metric for task, info in log.info.tasks.items()}
-    names = pd.Series(named if is_quality else scoring.quality, tasks.index, "str").fillna("")
-    kinds = names.str.lower().str.replace(r"^(test|val|valid)_", "", regex=True)
-    auc, accuracy, zero_by_chance, other, log_loss = (
-        kinds.str.match(pattern.pattern) & (scoring.direction == "maximize")
-        for pattern in (_AUC, _ACCURACY, _ZERO_BY_CHANCE, _OTHER_SCORE, _LOG_LOSS)
-    )
-    highest = scoring.qualities(log.runs).groupby(log.runs["task"]).max().reindex(tasks.index)
-    highest_of_metric = highest.groupby(names).transform("max") / (1 + 1e-6)
-    known_score = auc | accuracy | zero_by_chance | other
-    loss = ~known_score & ~(highest > 0)
-    score = ~loss & ~(highest_of_metric > 1)
-    percentage = known_score & ~score & (highest_of_metric <= 100)
-    best = pd.Series(np.select([loss, score, percentage], [0.0, 1.0, 100.0], np.nan), tasks.index)
+    tasks = pd.Index(log.tasks["task"])
+    names = [scoring.quality] * len(tasks)
+    if scoring.quality in QUALITY_COLUMNS and scoring.direction == "maximize":
+        names = [log.info.tasks.get(task, TaskInfo()).metric or "" for task in tasks]
+    metric, distinct = pd.factorize(np.array(names, dtype=object))
+    kind = np.array([_kind(name, scoring.direction) for name in distinct])[metric]
+    highest, highest_of_metric = np.full(len(tasks), np.nan), np.full(len(distinct), np.nan)
+    np.fmax.at(highest, tasks.get_indexer(log.runs["task"]), scoring.qualities(log.runs).to_numpy())
+    np.fmax.at(highest_of_metric, metric, highest / (1 + 1e-6))
+    is_score = np.isin(kind, ["auc", "accuracy", "zero by chance", "other score"])
+    loss = ~is_score & ~(highest > 0)
+    share = ~loss & ~(highest_of_metric[metric] > 1)
+    percentage = is_score & ~share & (highest_of_metric[metric] <= 100)
+    best = np.select([loss, share, percentage], [0.0, 1.0, 100.0], np.nan)
 
-    unnamed, regression = names == "", tasks["is_regression"] == 1
-    classes = tasks["n_classes"].where((tasks["n_classes"] >= 2) & ~regression)
+    classes, regression = (
+        log.descriptors.reindex(columns=["n_classes", "is_regression"]).to_numpy().T
+    )
+    classes, unnamed = (
+        np.where((classes >= 2) & (regression != 1), classes, np.nan),
+        kind == "unnamed",
+    )
     chance = np.select(
         [
-            loss & (log_loss | unnamed),
-            zero_by_chance | (unnamed & score & regression),
-            auc,
-            accuracy | (unnamed & score),
+            loss & (unnamed | (kind == "log loss")),
+            (kind == "zero by chance") | (unnamed & share & (regression == 1)),
+            kind == "auc",
+            (kind == "accuracy") | (unnamed & share),
         ],
-        [-np.log(classes), 0.0, best / 2, best / classes.fillna(2)],
+        [-np.log(classes), 0.0, best / 2, best / np.nan_to_num(classes, nan=2.0)],
         np.nan,
     )
-    inferred = pd.Series(np.where(loss, "negated loss", "score"), tasks.index)
-    return pd.DataFrame({"metric": names.mask(unnamed, inferred), "best": best, "chance": chance})
+    shown = np.where(unnamed, np.where(loss, "negated loss", "score"), names)
+    return pd.DataFrame({"metric": shown, "best": best, "chance": chance}, tasks)
+
+
+def _kind(name: str, direction: str) -> str:
+    plain = re.sub(r"^(test|val|valid)_", "", name.lower())
+    found = (kind for kind, start in _KINDS.items() if re.match(start, plain))
+    return next(found, "other") if direction == "maximize" else "other"

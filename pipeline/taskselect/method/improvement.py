@@ -46,6 +46,7 @@ class RankedRuns:
     key: Positions  # the task, and then the repeat if matched or else the score
     score: Positions  # the rank of the quality within the task; a failure is lowest
     quality: Floats  # NaN for a failure
+    row: Positions  # among the runs that were ranked
     matched: bool
 
     @classmethod
@@ -59,14 +60,19 @@ class RankedRuns:
         """
         score = _ranks(task, quality)
         within = score if repeat is None else np.unique(repeat, return_inverse=True)[1]
-        return cls(task, task * len(task) + within, score, quality, matched=repeat is not None)
+        rows = np.arange(len(task))
+        return cls(task, task * len(task) + within, score, quality, rows, repeat is not None)
 
     def at(self, rows: Positions) -> "RankedRuns":
         """One setup's runs, which are at `rows`, in the order of `key` that `tally` needs."""
         rows = rows[self.key[rows].argsort()]
-        columns = self.task, self.key, self.score, self.quality
-        task, key, score, quality = (column[rows] for column in columns)
-        return RankedRuns(task, key, score, quality, self.matched)
+        task, key, score, quality = self.task, self.key, self.score, self.quality
+        return RankedRuns(task[rows], key[rows], score[rows], quality[rows], rows, self.matched)
+
+    def partners(self, other: "RankedRuns") -> Positions:
+        """For each matched run, the position of the `other` setup's run of its repeat, or -1."""
+        first = np.searchsorted(other.key, self.key)
+        return np.where(np.append(other.key, -1)[first] == self.key, first, -1)
 
 
 def rounding_error(quality: Floats) -> Floats:
@@ -123,17 +129,17 @@ def mean_qualities(old: RankedRuns, new: RankedRuns, tasks: int) -> tuple[Floats
     """
     sides = [(old.task, old.quality), (new.task, new.quality)]
     if new.matched:
-        first = np.searchsorted(old.key, new.key)
-        partner = np.append(old.quality, np.nan)[first]
-        paired = (np.append(old.key, -1)[first] == new.key) & ~np.isnan(partner + new.quality)
+        partner = np.append(old.quality, np.nan)[new.partners(old)]
+        paired = ~np.isnan(partner + new.quality)
         sides = [(new.task[paired], quality[paired]) for quality in (partner, new.quality)]
-    means = []
-    for task, quality in sides:
-        finished = ~np.isnan(quality)
-        counts = np.bincount(task[finished], minlength=tasks)
-        totals = np.bincount(task[finished], quality[finished], tasks)
-        means.append(totals / np.where(counts > 0, counts, np.nan))
-    return means[0], means[1]
+    return task_means(*sides[0], tasks), task_means(*sides[1], tasks)
+
+
+def task_means(task: Positions, values: Floats, tasks: int) -> Floats:
+    """The mean of the known `values` of each `task`, of which there are `tasks`; NaN for none."""
+    known = ~np.isnan(values)
+    counts = np.bincount(task[known], minlength=tasks)
+    return np.bincount(task[known], values[known], tasks) / np.where(counts > 0, counts, np.nan)
 
 
 @dataclass(frozen=True)
@@ -234,7 +240,7 @@ def _usual_direction(column: str) -> str:
 
 
 def ranked_change(
-    runs: pd.DataFrame, change: Change, scoring: Scoring, margin: float | pd.Series = 0.0
+    runs: pd.DataFrame, change: Change, scoring: Scoring, margin: float = 0.0
 ) -> tuple[pd.Index, RankedRuns, RankedRuns]:
     """Rank the runs of a change's two setups together.
 
@@ -242,7 +248,7 @@ def ranked_change(
         runs: A log's runs.
         change: The two setups.
         scoring: How to compare them.
-        margin: Added to the modified qualities first; a Series has one for each task.
+        margin: Added to the modified qualities first.
 
     Returns:
         The tasks that either setup ran, the baseline's runs, and the modified setup's.
@@ -251,7 +257,7 @@ def ranked_change(
     both = pd.concat([old, new])
     is_new = np.arange(len(both)) >= len(old)
     task, names = pd.factorize(both["task"], sort=True)
-    ranked = scoring.rank(both, task, pd.Series(margin, names).to_numpy()[task] * is_new)
+    ranked = scoring.rank(both, task, margin * is_new)
     before, after = (ranked.at(np.flatnonzero(side)) for side in (~is_new, is_new))
     return names.rename("task"), before, after
 

@@ -128,7 +128,16 @@ class ReductionModel:
 
     def _predictor(self, rows: Positions, target: int) -> tuple[Floats, float]:
         """The least-squares weights that are positive and add up to 1, and their error variance."""
-        every, wanted = self._covariance, self.targets[target]
+        if (key := (rows.tobytes(), target)) not in self._predictors:
+            self._predictors[key] = self._solve(rows, self.targets[target])
+        return self._predictors[key]
+
+    @cached_property
+    def _predictors(self) -> dict[tuple[bytes, int], tuple[Floats, float]]:
+        return {}
+
+    def _solve(self, rows: Positions, wanted: Target) -> tuple[Floats, float]:
+        every = self._covariance
         chosen = every.only(rows)
         link = (every.times(np.array(wanted.weights)) + every.loadings @ wanted.loadings)[rows]
         least, free = _LEAST_WEIGHT / len(rows), np.ones(len(rows), dtype=bool)
