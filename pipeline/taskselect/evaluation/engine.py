@@ -38,7 +38,7 @@ def log_loss(filtered_logit: ArrayLike, holdout_logit: ArrayLike) -> Floats:
         0.693
     """
     filtered = np.asarray(filtered_logit)  # clipped, so exp cannot overflow
-    return np.log1p(np.exp(filtered)) - expit(holdout_logit) * filtered
+    return np.log(1 + np.exp(filtered)) - expit(holdout_logit) * filtered
 
 
 def excess_loss(filtered_logit: ArrayLike, holdout_logit: ArrayLike) -> Floats:

@@ -361,6 +361,10 @@ def _labels(comparison: Comparison) -> _Columns:
 
 def _with_mean(by_change: Floats) -> Floats:
     """The last axis, followed by its mean. Subtract before this: filters may lack some changes."""
+    count = by_change.shape[-1]
+    if not np.isnan(by_change.sum()):  # one product is several times quicker
+        spread = np.column_stack([np.eye(count), np.full(count, 1 / count)])
+        return (by_change.reshape(-1, count) @ spread).reshape(*by_change.shape[:-1], -1)
     return np.concatenate([by_change, mean_of_known(by_change, -1)[..., np.newaxis]], axis=-1)
 
 
