@@ -13,7 +13,8 @@ from tabulate import tabulate
 
 from taskselect import Log, read_log
 from taskselect.evaluation.scenarios import Scenario, draw_scenarios, read_scenarios
-from taskselect.method import calibrated, error_model, features, task_model
+from taskselect.method import calibrated, features, task_model
+from taskselect.method.constants import MODEL
 from taskselect.method.history import past_changes
 
 
@@ -41,13 +42,13 @@ WHOLE = "nothing"
 TAKEN_OUT = {
     WHOLE: nullcontext(),
     "all history": patch.object(task_model, "past_changes", _no_history),
-    "history's covariance": patch.object(task_model, "_KERNEL_WORTH", np.inf),
+    "history's covariance": patch.dict(vars(MODEL), kernel_worth=np.inf),
     "the weights": patch.object(calibrated, "best_weights", _equal_weights),
     "the baseline's behaviour": patch.object(features, "_behaviour", _no_behaviour),
     "relevance from history": patch.object(task_model, "_explained", lambda *_: 1.0),
-    "relevance from shift": patch.object(task_model, "_SHIFT_RELEVANCE", 0.0),
+    "relevance from shift": patch.dict(vars(MODEL), shift_relevance=0.0),
     "more weight on the baseline's changes": patch.object(task_model, "past_changes", _all_alike),
-    "a scale per change": patch.object(error_model, "_FREEDOM_WITH_HISTORY", 1e5),
+    "a scale per change": patch.dict(vars(MODEL), freedom_with_history=1e5),
 }
 
 

@@ -54,6 +54,7 @@ class Plan:
         limits: Why the log cannot speak for production, if so. Each blocks a change.
         warnings: What else a reader of its verdicts should know.
         segments: Production's groups, task types and sizes.
+        learned_from: The setups whose outcomes in production shaped it. It cannot judge them.
         error_model: Gives the interval of the improvement probability.
         reduction_model: Gives the error reductions and the time ratio; format 1 has none.
 
@@ -75,6 +76,7 @@ class Plan:
     limits: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     segments: tuple[Segment, ...] = ()
+    learned_from: tuple[str, ...] = ()
     error_model: ErrorModel
     reduction_model: ReductionModel | None = None
 

@@ -33,6 +33,7 @@ from taskselect.method.filters.base import (
 from taskselect.method.improvement import Scoring
 from taskselect.method.reduction_model import ReductionFit
 from taskselect.method.segments import find_segments, segment_traits
+from taskselect.method.task_model import TaskModel
 
 DEFAULT_LENGTH = 8
 LogLike = Log | pd.DataFrame | str | Path
@@ -72,11 +73,18 @@ class Planner:
         best: Each development task's best possible quality, from `task_metrics`.
         baseline: The setup that changes start from, if it is known.
         warnings: What every plan should warn of.
+        runs_baseline: As for `from_logs`.
     """
 
     def __init__(
-        self, evidence: Evidence, best: Floats, baseline: str | None, warnings: Sequence[str] = ()
+        self,
+        evidence: Evidence,
+        best: Floats,
+        baseline: str | None,
+        warnings: Sequence[str] = (),
+        runs_baseline: bool = False,
     ) -> None:
+        self._runs_baseline = runs_baseline
         self.evidence, self.best, self.baseline, self.warnings = evidence, best, baseline, warnings
 
     @classmethod
@@ -88,6 +96,7 @@ class Planner:
         baseline: str | None = None,
         trials_setup: str | None = None,
         ignore: Collection[str] = (),
+        runs_baseline: bool = False,
     ) -> "Planner":
         """Gather the evidence from a user's two sides.
 
@@ -98,6 +107,7 @@ class Planner:
             baseline: The setup that changes start from; by default the only one that can be meant.
             trials_setup: A setup whose trials stand in for the baseline's own.
             ignore: Descriptors of production to leave out.
+            runs_baseline: Whether the baseline will be run where it has no runs, as in a gate.
         """
         for side, name in [(log, "the log"), (production, "production")]:
             if side.tasks.empty:
@@ -106,7 +116,7 @@ class Planner:
             raise unknown_name("descriptor of production", unknown[0], production.descriptors)
         if trials_setup is not None:
             trials_setup = log.check_setup(trials_setup, or_trials=True)
-        baseline = _settle_baseline(log, production, baseline)
+        baseline = baseline if runs_baseline else _settle_baseline(log, production, baseline)
         train = TaskView.of(log, baseline, trials_setup)
         holdout = TaskView.of(production, baseline, trials_setup)
         holdout = holdout.only(holdout.weights.index[holdout.weights > 0])
@@ -114,14 +124,15 @@ class Planner:
         traits = described.join(segment_traits(production)["group"])
         segments = find_segments(segment_traits(log), traits, holdout.weights)
         holdout = replace(holdout, descriptors=described)
-        evidence = Evidence(train, holdout, log.runs, scoring, segments=segments)
+        evidence = Evidence(train, holdout, log.runs, scoring, production.outcomes, segments)
         warnings = [f"in production, {note}" for note in production.notes]
         if production.setups and baseline not in production.setups:
             warnings.append(
                 f"production's runs of {list_names(production.setups)} are not used; "
                 "only the setup named by baseline= is"
             )
-        return cls(evidence, task_metrics(log, scoring)["best"].to_numpy(), baseline, warnings)
+        best = task_metrics(log, scoring)["best"].to_numpy()
+        return cls(evidence, best, baseline, warnings, runs_baseline)
 
     @cached_property
     def costs(self) -> pd.Series | None:
@@ -187,6 +198,7 @@ class Planner:
             limits=self._limits,
             warnings=(*selection.notes, *self._selection_warnings(selection), *self.warnings),
             segments=self.evidence.segments,
+            learned_from=self._learned_from,
             error_model=error_model(self.evidence, selection),
             reduction_model=self._reductions.for_rows(rows),
         )
@@ -198,6 +210,11 @@ class Planner:
     @cached_property
     def _reductions(self) -> ReductionFit:
         return ReductionFit.of(self.evidence, self.best)
+
+    @cached_property
+    def _learned_from(self) -> tuple[str, ...]:
+        pasts = TaskModel.of(self.evidence).past, self._reductions.models[0].past
+        return tuple(sorted({s for past in pasts if past.outcomes for s in past.outcomes.setups}))
 
     @cached_property
     def _limits(self) -> tuple[str, ...]:
@@ -228,7 +245,7 @@ class Planner:
             )
         if 0 < len(undescribed := self._resemblance.undescribed) < len(holdout.names):
             yield f"production tasks with no descriptor: {list_names(undescribed)}"
-        have_runs = set(train.baseline_runs["task"])
+        have_runs = set(train.names if self._runs_baseline else train.baseline_runs["task"])
         if baseline and (not_run := [task for task in selection.tasks if task not in have_runs]):
             yield f"the baseline has no runs on {list_names(not_run)}; run it there too"
         uncovered = [

@@ -119,6 +119,11 @@ def judge(
         The verdict.
     """
     change = Change(*map(log.check_setup, change))
+    if plan and change.modified in plan.learned_from:
+        raise InputError(
+            f"the plan learned from what {change.modified!r} did in production, so it cannot judge "
+            "it; select again without those outcomes, or use `taskselect outcomes`"
+        )
     scoring = verdict_scoring(log, change, policy, plan)
     metrics = task_metrics(log, scoring)
     table = compare_tasks(log, change, scoring, metrics, policy)

@@ -43,8 +43,6 @@ def _variance(pairings: int, pairing: str) -> float:
 _MAX_FACTORS = 12
 _DECIMALS = 6
 _LARGEST = 1e6
-# How many tasks' worth of belief the expected size of a change's logits gets.
-_FREEDOM_WITH_HISTORY, _FREEDOM_WITHOUT = 4.0, 2.0
 
 
 def check_numbers(loadings: ArrayLike, variances: Sequence[float]) -> None:
@@ -176,7 +174,7 @@ def condense(model: TaskModel, rows: Positions, selection: Selection) -> ErrorMo
         own_variance=dict(zip(selection.tasks, own[:-1].tolist(), strict=True)),
         production_loadings=tuple(loadings[-1].tolist()),
         production_variance=float(own[-1]),
-        degrees_of_freedom=_FREEDOM_WITH_HISTORY if len(model.past.logits) else _FREEDOM_WITHOUT,
+        degrees_of_freedom=model.freedom,
         calibration=float(_stored(variance / stated)),
         least_variance=float(_stored(model.least_variance)),
     )

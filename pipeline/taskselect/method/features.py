@@ -7,9 +7,8 @@ import pandas as pd
 from scipy.special import ndtri
 
 from taskselect.method.arrays import Floats
+from taskselect.method.constants import MODEL
 from taskselect.method.evidence import Evidence, TaskView
-
-MAX_FEATURES = 100
 
 
 @dataclass(frozen=True)
@@ -17,11 +16,18 @@ class Features:
     """Normal scores of ranks over both sides, so units and outliers do not matter."""
 
     scores: Floats  # (train tasks and then holdout tasks, features); 0 where unknown
-    dropped: tuple[str, ...]  # the descriptors past `MAX_FEATURES`
+    dropped: tuple[str, ...]  # the descriptors past `MODEL.max_features`
 
 
 def task_features(evidence: Evidence) -> Features:
-    """Those that vary, and that some task of each side has."""
+    """Work out the features that vary, and that some task of each side has.
+
+    Args:
+        evidence: The two sides.
+
+    Returns:
+        Their scores, and the descriptors that were left out.
+    """
     train, holdout = evidence.train, evidence.holdout
     shared = [name for name in train.descriptors if name in holdout.descriptors]
     # The baseline's columns come first, so that only descriptors can fall past the limit.
@@ -30,8 +36,10 @@ def task_features(evidence: Evidence) -> Features:
     on_both_sides = np.flatnonzero(known[:count].any(axis=0) & known[count:].any(axis=0))
     scores = {column: _normal_scores(values[:, column]) for column in on_both_sides}
     varying = [column for column in on_both_sides if scores[column].any()]
-    kept = np.reshape([scores[column] for column in varying[:MAX_FEATURES]], (-1, len(values)))
-    dropped = [shared[column - values.shape[1]] for column in varying[MAX_FEATURES:]]
+    kept = np.reshape(
+        [scores[column] for column in varying[: MODEL.max_features]], (-1, len(values))
+    )
+    dropped = [shared[column - values.shape[1]] for column in varying[MODEL.max_features :]]
     return Features(kept.T, tuple(dropped))
 
 

@@ -1,83 +1,198 @@
-"""Past changes: their effects on the train tasks, for pairs of earlier setups."""
+"""Past changes: their effects on the train tasks, and what they then did in production."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from taskselect.method.arrays import Floats, evenly_spaced
+from taskselect.method.constants import MODEL
 from taskselect.method.evidence import Evidence
 from taskselect.method.improvement import RankedRuns, Scoring, clipped_logit, tally
 
-MAX_SETUPS = 100
-_MAX_PAIRS = 100  # among the earlier setups; each of them is also paired with the baseline
+Effect = Callable[[RankedRuns, RankedRuns], Floats]
 _FEWEST_TASKS = 2  # a change seen on one task says nothing of how tasks differ
+_SUREST = 0.995  # an improvement probability, which needs a finite logit
+
+
+class Outcomes(NamedTuple):
+    """Past changes whose effect on production is known.
+
+    Attributes:
+        effects: On the train tasks, shaped (changes, tasks), with a change's mean in its gaps.
+        values: On production, in the same units.
+        weights: Of each change, adding up to at most 1.
+        penalty: Of the ridge regression of `values` on `effects`.
+        setups: The setups of those changes.
+    """
+
+    effects: Floats
+    values: Floats
+    weights: Floats
+    penalty: float
+    setups: tuple[str, ...]
+
+    def correction(self, task_weights: Floats) -> Floats:
+        """What to add to `task_weights` so that they would have predicted the outcomes better."""
+        root = np.sqrt(self.weights)
+        design = self.effects * root[:, np.newaxis]
+        residuals = root * (self.values - self.effects @ task_weights)
+        gram = design @ design.T + self.penalty * np.eye(len(root))
+        return np.linalg.solve(gram, residuals) @ design
 
 
 @dataclass(frozen=True)
 class PastChanges:
-    logits: Floats  # (changes, train tasks), or another effect; NaN where a task has no pairing
-    weights: Floats  # (changes,), adding up to 1
-    independent: float  # how many changes' worth of evidence they hold: pairs share setups
+    """The effects of changes between earlier setups.
+
+    Attributes:
+        logits: Or another effect, shaped (changes, train tasks); NaN where a task has no pairing.
+        weights: Of each change, adding up to 1.
+        independent: The effective number of changes, since pairs share setups.
+        outcomes: What production showed, if anything.
+    """
+
+    logits: Floats
+    weights: Floats
+    independent: float
+    outcomes: Outcomes | None = None
 
     def filled(self) -> tuple[Floats, Floats]:
         """The logits with a change's mean in its gaps, and the variance that each task lost."""
-        gaps = np.isnan(self.logits)
-        logits = np.where(gaps, np.nanmean(self.logits, axis=1, keepdims=True), self.logits)
-        return logits, (self.weights * np.nanvar(self.logits, axis=1)) @ gaps
+        lost = (self.weights * np.nanvar(self.logits, axis=1)) @ np.isnan(self.logits)
+        return _filled(self.logits), lost
 
 
-def past_changes(
-    evidence: Evidence, effect: Callable[[RankedRuns, RankedRuns], Floats] | None = None
-) -> PastChanges:
-    """Changes from the baseline get half of the weight, since the next one starts there too.
+class History:
+    """The earlier setups' runs, ranked once and paired up as past changes.
+
+    Changes from the baseline get half of the weight, since the next one starts there too.
 
     Args:
         evidence: The train tasks and their history.
+
+    Attributes:
+        pairs: Each past change's old and new runs.
+        shares: Each one's weight, before its gaps are counted.
+    """
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._outcomes, self._tasks = evidence.outcomes, len(evidence.train.descriptors)
+        own, history = map(
+            evidence.scoring.measured, (evidence.train.baseline_runs, evidence.history)
+        )
+        self._baseline = own["setup"].iloc[0] if len(own) else None
+        runs = pd.concat([own, history[history["setup"] != self._baseline]])
+        rows = evidence.train.descriptors.index.get_indexer(runs["task"])
+        self._ranked = evidence.scoring.rank(runs, rows)
+        self._rows = runs.groupby("setup").indices
+        names = sorted(self._rows.keys() - {self._baseline})
+        earlier = [
+            self._runs(names[place]) for place in evenly_spaced(len(names), MODEL.max_setups)
+        ]
+        baseline = self._ranked.at(np.arange(len(own)))
+        groups = [
+            [(baseline, runs) for runs in earlier],
+            [(earlier[old], earlier[new]) for old, new in _pairs(len(earlier))],
+        ]
+        self.pairs = [pair for group in groups for pair in group]
+        self.shares = np.array([0.5 / len(group) for group in groups for _ in group])
+        self._from_baseline = np.arange(len(self.pairs)) < len(earlier)
+        self._changes = len(earlier) if len(own) else max(len(earlier) - 1, 0)
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "History":
+        """The history of the `evidence`, which is ranked once for all the models of it."""
+        if cls not in evidence.fitted:
+            evidence.fitted[cls] = cls(evidence)
+        return evidence.fitted[cls]
+
+    def changes(self, effects: Floats) -> PastChanges:
+        """Weigh the `effects` of the `pairs`, shaped (pairs, tasks), by how many are known."""
+        paired = np.isfinite(effects).sum(axis=1)
+        usable = paired >= _FEWEST_TASKS
+        weights = self.shares * paired * usable
+        seen = 2 * np.bincount(self._from_baseline, weights, 2).max() / self._tasks
+        return PastChanges(effects[usable], weights[usable] / weights.sum(), self._changes * seen)
+
+    def with_outcomes(self, past: PastChanges, effect: Effect, column: str) -> PastChanges:
+        """Add production's outcomes of the changes whose two setups ran the train tasks.
+
+        Args:
+            past: From `changes`.
+            effect: The function that gave its effects.
+            column: `p_improve` or `error_reduction`, whichever that effect estimates.
+
+        Returns:
+            `past`, with any outcomes.
+        """
+        if self._outcomes is None or self._outcomes.empty or not len(past.logits):
+            return past
+        table = self._outcomes.dropna(subset=column)
+        names = table[["baseline", "modified"]]
+        table = table[names.isin(list(self._rows)).all(axis=1) & (names.nunique(axis=1) == 2)]
+        table = table.iloc[evenly_spaced(len(table), MODEL.max_outcomes)]
+        changes = table[["baseline", "modified"]].to_numpy()
+        found = [effect(*map(self._runs, change)) for change in changes]
+        effects = np.reshape(found, (-1, self._tasks))
+        usable = np.isfinite(effects).sum(axis=1) >= _FEWEST_TASKS
+        if not usable.any():
+            return past
+        changes, effects, values = (
+            changes[usable],
+            effects[usable],
+            table[column].to_numpy()[usable],
+        )
+        if column == "p_improve":
+            values = logit(np.clip(values, 1 - _SUREST, _SUREST))
+        own = (changes == self._baseline).any(axis=1)
+        weights = np.where(own, MODEL.baseline_outcomes, 1 - MODEL.baseline_outcomes)
+        weights /= np.bincount(own)[own.astype(int)]
+        setups = tuple(sorted(set(changes.ravel())))
+        squares = past.weights @ (_filled(past.logits) ** 2).sum(axis=1)
+        penalty = MODEL.outcome_ridge * squares / min(len(values), len(setups) - 1) + 1e-9
+        weights *= np.isfinite(effects).mean(axis=1) / weights.sum()
+        return replace(past, outcomes=Outcomes(_filled(effects), values, weights, penalty, setups))
+
+    def _runs(self, setup: str) -> RankedRuns:
+        return self._ranked.at(self._rows[setup])
+
+
+def past_changes(
+    evidence: Evidence, effect: Effect | None = None, outcome: str = "p_improve"
+) -> PastChanges:
+    """Work out the past changes' effects.
+
+    Args:
+        evidence: The train tasks, their history, and production's outcomes.
         effect: A change's effect on each train task, from its two setups' runs. By default it is
             Algorithm 4's logit.
+        outcome: The column of production's outcomes that the effect estimates.
+
+    Returns:
+        The effects and their weights.
     """
-    baseline, earlier = _runs_by_setup(evidence)
-    tasks = len(evidence.train.descriptors)
+    history, tasks = History.of(evidence), len(evidence.train.descriptors)
     effect = effect or partial(_logits, scoring=evidence.scoring, tasks=tasks)
-    groups = [
-        [(baseline, runs) for runs in earlier],
-        [(earlier[old], earlier[new]) for old, new in _pairs(len(earlier))],
-    ]
-    logits, weights, seen = [np.empty((0, tasks))], [np.empty(0)], [0.0]
-    for pairs in groups:
-        found = np.reshape([effect(*pair) for pair in pairs], (-1, tasks))
-        paired = np.isfinite(found).sum(axis=1)
-        if (usable := paired >= _FEWEST_TASKS).any():
-            logits.append(found[usable])
-            weights.append(paired[usable] / len(pairs))
-            seen.append(paired[usable].sum() / (len(pairs) * tasks))
-    changes = len(earlier) if len(baseline.task) else max(len(earlier) - 1, 0)
-    together = np.concatenate(weights)
-    return PastChanges(np.vstack(logits), together / together.sum(), changes * max(seen))
+    effects = np.reshape([effect(*pair) for pair in history.pairs], (-1, tasks))
+    return history.with_outcomes(history.changes(effects), effect, outcome)
+
+
+def _filled(effects: Floats) -> Floats:
+    return np.where(np.isnan(effects), np.nanmean(effects, axis=1, keepdims=True), effects)
 
 
 def _pairs(setups: int) -> Iterator[tuple[int, int]]:
     """Every pair or, of many setups, each with its next few."""
-    reach = setups if setups * (setups - 1) <= 2 * _MAX_PAIRS else max(_MAX_PAIRS // setups, 1)
+    few = setups * (setups - 1) <= 2 * MODEL.max_pairs
+    reach = setups if few else max(MODEL.max_pairs // setups, 1)
     for old in range(setups):
         for new in range(old + 1, min(old + 1 + reach, setups)):
             yield old, new
-
-
-def _runs_by_setup(evidence: Evidence) -> tuple[RankedRuns, list[RankedRuns]]:
-    """The baseline's runs, and those of each other setup, by name."""
-    own, history = map(evidence.scoring.measured, (evidence.train.baseline_runs, evidence.history))
-    runs = pd.concat([own, history])
-    ranked = evidence.scoring.rank(runs, evidence.train.descriptors.index.get_indexer(runs["task"]))
-    setup, names = pd.factorize(history["setup"], sort=True)
-    others = np.flatnonzero(names != own["setup"].iloc[0]) if len(own) else np.arange(len(names))
-    return ranked.at(np.arange(len(own))), [
-        ranked.at(len(own) + np.flatnonzero(setup == place))
-        for place in others[evenly_spaced(len(others), MAX_SETUPS)]
-    ]
 
 
 def _logits(old: RankedRuns, new: RankedRuns, scoring: Scoring, tasks: int) -> Floats:

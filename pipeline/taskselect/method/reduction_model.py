@@ -9,13 +9,14 @@ from scipy.special import stdtrit
 
 from taskselect.errors import InputError
 from taskselect.method.arrays import Floats, Positions
+from taskselect.method.constants import MODEL
 from taskselect.method.error_model import ErrorModel, check_numbers
 from taskselect.method.error_reduction import error_reduction
 from taskselect.method.evidence import Evidence
 from taskselect.method.history import PastChanges, past_changes
 from taskselect.method.improvement import mean_qualities
 from taskselect.method.intervals import TAIL, Mean
-from taskselect.method.task_model import USUAL_VARIANCE, Covariance, TaskModel
+from taskselect.method.task_model import Covariance, TaskModel
 
 _MAX_FACTORS = 24
 _DECIMALS = 6
@@ -80,7 +81,7 @@ class ReductionModel:
             tuple(model.loadings.values()),
             tuple(model.own_variance[task] for task in model.tasks),
             (Target(weights, model.production_loadings, model.production_variance),),
-            _USUAL_SPREAD**2 / USUAL_VARIANCE,
+            _USUAL_SPREAD**2 / MODEL.usual_variance,
         )
 
     def error_reduction(self, reductions: Floats, target: int = 0) -> Mean:
@@ -178,14 +179,16 @@ class ReductionFit:
             best: Each train task's best possible quality, from `task_metrics`.
         """
         past = past_changes(
-            evidence, lambda old, new: error_reduction(*mean_qualities(old, new, len(best)), best)
+            evidence,
+            lambda old, new: error_reduction(*mean_qualities(old, new, len(best)), best),
+            "error_reduction",
         )
         past, spread = _on_one_scale(past)
         model = TaskModel.fit(evidence, past, evidence.segments)
         weights = evidence.holdout.weights
         parts = [weights * weights.index.isin(one.production) for one in evidence.segments]
         models = [model, *(model.for_weights(part.to_numpy()) for part in parts)]
-        return cls(evidence.train.names, models, spread**2 / USUAL_VARIANCE)
+        return cls(evidence.train.names, models, spread**2 / MODEL.usual_variance)
 
     def for_rows(self, rows: Positions) -> ReductionModel:
         """The part that concerns the train tasks at `rows`."""
@@ -221,7 +224,7 @@ def _on_one_scale(past: PastChanges) -> tuple[PastChanges, float]:
         return PastChanges(effects, weights, 0.0), _USUAL_SPREAD
     spread = float(np.median(np.nanstd(effects, axis=1)))
     effects = effects / np.sqrt(np.nanmean(effects**2, axis=1, keepdims=True))
-    effects *= np.sqrt(USUAL_VARIANCE / (weights @ np.nanvar(effects, axis=1)))
+    effects *= np.sqrt(MODEL.usual_variance / (weights @ np.nanvar(effects, axis=1)))
     return replace(past, logits=effects, weights=weights), spread
 
 

@@ -10,27 +10,30 @@ from scipy.linalg import solve_triangular
 
 from taskselect.errors import list_names
 from taskselect.method.arrays import Floats, Positions, evenly_spaced
+from taskselect.method.constants import MODEL
 from taskselect.method.evidence import Evidence
-from taskselect.method.features import MAX_FEATURES, Features, task_features
+from taskselect.method.features import Features, task_features
 from taskselect.method.history import PastChanges, past_changes
 from taskselect.method.segments import Segment
 
 
 @dataclass(frozen=True)
 class Covariance:
-    """`loadings @ loadings.T + diag(own)`."""
+    """A low-rank matrix plus a diagonal one: `loadings @ loadings.T + diag(own)`."""
 
     loadings: Floats  # (tasks, factors)
     own: Floats  # (tasks,), above 0
 
     def only(self, rows: Positions | NDArray[np.bool_]) -> "Covariance":
+        """The covariance of the tasks at `rows`."""
         return Covariance(self.loadings[rows], self.own[rows])
 
     def times(self, vector: Floats) -> Floats:
+        """The matrix times a `vector`."""
         return self.loadings @ (vector @ self.loadings) + self.own * vector
 
     def solve(self, vector: Floats) -> Floats:
-        """The inverse of `times`, by way of the tasks or the factors, whichever are fewer."""
+        """The inverse times a `vector`: by Woodbury's identity if the factors are the fewer."""
         tasks, factors = self.loadings.shape
         if tasks <= factors:
             full = self.loadings @ self.loadings.T + np.diag(self.own)
@@ -38,20 +41,6 @@ class Covariance:
         scaled = self.loadings / self.own[:, np.newaxis]
         inner = np.eye(factors) + self.loadings.T @ scaled
         return vector / self.own - scaled @ np.linalg.solve(inner, vector @ scaled)
-
-
-USUAL_VARIANCE = 1.5  # of a change's logits over tasks, where no history says otherwise
-_LEAST_VARIANCE = 0.05  # a history of nothing but ties does not prove that tasks agree
-# Of that variance, for the smooth part and for a task's own. Above a half each, since part of a
-# smooth function passes for the level.
-_SHARE = 0.6
-# The variance of a change's level on all tasks. Past changes' is mostly larger, but the loss and
-# the decision turn on close calls, so the weights are made for those.
-_LEVEL_VARIANCE = 0.5
-# A feature's relevance is counted in what a useless feature explains by chance.
-_LEAST_RELEVANCE = 2.0
-_SHIFT_RELEVANCE = 2.0  # per squared standard deviation between the two sides' means
-_MOST_TASKS_COUNTED = 100  # more tasks do not make the next change any more like the past ones
 
 
 @dataclass(frozen=True)
@@ -68,28 +57,37 @@ class Kernel:
         squares = sizes[:, np.newaxis] + sizes[landmarks] - 2 * points @ points[landmarks].T
         # With no feature, nothing is smooth: all that varies is a task's own.
         smooth = self.variance if len(self.relevance) else 0.0
-        cross = _LEVEL_VARIANCE + smooth * np.exp(-squares / 2)
+        cross = MODEL.level_variance + smooth * np.exp(-squares / 2)
         root = np.linalg.cholesky(cross[landmarks] + 1e-6 * np.eye(len(landmarks)))
         loadings = solve_triangular(root, cross.T, lower=True, check_finite=False).T
-        total = _LEVEL_VARIANCE + 2 * self.variance
+        total = MODEL.level_variance + 2 * self.variance
         return Covariance(loadings, total - (loadings**2).sum(axis=1))
 
 
 def fit_kernel(
     train: Floats, holdout: Floats, past: PastChanges, weights: Floats | None = None
 ) -> Kernel:
-    """From the scores of each side, shaped (tasks, features), and the holdout tasks' weights.
+    """Set the kernel's variance and each feature's relevance.
 
     A feature is relevant if it explained past changes, or if production differs in it: history
     says little of a range in which the train tasks are few.
+
+    Args:
+        train: The train tasks' scores, shaped (tasks, features).
+        holdout: The holdout tasks'.
+        past: The past changes.
+        weights: Of the holdout tasks.
+
+    Returns:
+        The kernel.
     """
-    variance, explained = USUAL_VARIANCE, np.ones(train.shape[1])
+    variance, explained = MODEL.usual_variance, np.ones(train.shape[1])
     if len(past.logits):
-        variance = float(past.weights @ np.nanvar(past.logits, axis=1)) + _LEAST_VARIANCE
+        variance = float(past.weights @ np.nanvar(past.logits, axis=1)) + MODEL.least_variance
         explained = _explained(train, past) / variance
     shift = np.average(holdout, axis=0, weights=weights) - train.mean(axis=0)
-    relevance = _LEAST_RELEVANCE + explained + _SHIFT_RELEVANCE * shift**2
-    return Kernel(_SHARE * variance, relevance / relevance.sum())
+    relevance = MODEL.least_relevance + explained + MODEL.shift_relevance * shift**2
+    return Kernel(MODEL.part_share * variance, relevance / relevance.sum())
 
 
 def _explained(scores: Floats, past: PastChanges) -> Floats:
@@ -99,17 +97,15 @@ def _explained(scores: Floats, past: PastChanges) -> Floats:
     counts = known.sum(axis=1, keepdims=True)
     spread = known @ scores**2 - (known @ scores) ** 2 / counts
     squares = (centred @ scores) ** 2 / np.maximum(spread, 1e-9)
-    return past.weights @ (squares * np.minimum(_MOST_TASKS_COUNTED / counts, 1.0))
-
-
-_KERNEL_WORTH = 6.0  # in past changes: with so many, history and the kernel count the same
-_SEGMENT_VARIANCE = 0.3  # of a segment's own level, as a share of the smooth part's
-_TRAIN_LANDMARKS, _HOLDOUT_LANDMARKS = 200, 100
+    return past.weights @ (squares * np.minimum(MODEL.relevance_tasks / counts, 1.0))
 
 
 @dataclass(frozen=True)
 class TaskModel:
-    """Production's value is `ideal_weights` times all the train logits, plus what none can tell."""
+    """A Gaussian process of a change's effects over tasks, whose target is production's mean.
+
+    That mean is `ideal_weights` times all the train effects, plus an independent residual.
+    """
 
     smooth: Covariance  # of the train tasks, by the kernel alone
     holdout: Covariance  # of the holdout tasks, on the same factors
@@ -134,19 +130,22 @@ class TaskModel:
             evidence: The two sides and their history.
             past: The past changes' effects, if they are other than logits.
             segments: Sets of tasks that each get a level of their own.
+
+        Returns:
+            The model.
         """
         features, past = task_features(evidence), past or past_changes(evidence)
         weights = evidence.holdout.weights.to_numpy(float)
         train, holdout = len(evidence.train.descriptors), len(evidence.holdout.descriptors)
         kernel = fit_kernel(features.scores[:train], features.scores[train:], past, weights)
         landmarks = np.append(
-            evenly_spaced(train, _TRAIN_LANDMARKS),
-            train + evenly_spaced(holdout, _HOLDOUT_LANDMARKS),
+            evenly_spaced(train, MODEL.train_landmarks),
+            train + evenly_spaced(holdout, MODEL.holdout_landmarks),
         )
         both = kernel.covariance(features.scores, landmarks)
         names = evidence.train.descriptors.index, evidence.holdout.descriptors.index
         levels = [
-            np.sqrt(_SEGMENT_VARIANCE * kernel.variance)
+            np.sqrt(MODEL.segment_share * kernel.variance)
             * np.append(names[0].isin(one.development), names[1].isin(one.production))
             for one in segments
         ]
@@ -156,7 +155,7 @@ class TaskModel:
 
     def for_weights(self, weights: Floats) -> "TaskModel":
         """The same model for other `weights` of the holdout tasks, such as one segment's."""
-        return replace(self, shares=weights / weights.sum())
+        return replace(self, shares=weights / weights.sum(), past=replace(self.past, outcomes=None))
 
     @cached_property
     def production_loadings(self) -> Floats:
@@ -168,23 +167,40 @@ class TaskModel:
         """The variance of production's mean effect that no factor explains."""
         return float(self.shares**2 @ self.holdout.own)
 
+    @property
+    def freedom(self) -> float:
+        """The prior degrees of freedom of a change's scale."""
+        known = len(self.past.logits) > 0
+        return MODEL.freedom_with_history if known else MODEL.freedom_without_history
+
     @cached_property
-    def ideal_weights(self) -> Floats:
-        """The best weights if every train task were run."""
+    def kernel_weights(self) -> Floats:
+        """The kernel's regression of production's mean on all the train tasks."""
         return self.smooth.solve(self.smooth.loadings @ self.production_loadings)
 
     @cached_property
+    def ideal_weights(self) -> Floats:
+        """The best weights if every train task were run: the kernel's, mended by any outcomes."""
+        weights, outcomes = self.kernel_weights, self.past.outcomes
+        return weights if outcomes is None else weights + outcomes.correction(weights)
+
+    @cached_property
     def least_variance(self) -> float:
-        """Of the error that even the ideal weights leave."""
-        miss = self.ideal_weights @ self.smooth.loadings - self.production_loadings
-        return float(miss @ miss + self.ideal_weights**2 @ self.smooth.own + self.production_own)
+        """The residual variance, which a run of every train task would leave."""
+        miss = self.kernel_weights @ self.smooth.loadings - self.production_loadings
+        return float(miss @ miss + self.kernel_weights**2 @ self.smooth.own + self.production_own)
+
+    @cached_property
+    def link(self) -> Floats:
+        """Each train task's covariance with production's mean."""
+        return self.blended.times(self.ideal_weights)
 
     @cached_property
     def blended(self) -> Covariance:
-        """What past changes showed of the train tasks, shrunk toward the kernel."""
+        """The past changes' second moments over the train tasks, shrunk toward the kernel."""
         if not len(self.past.logits):
             return self.smooth
-        trust = self.past.independent / (self.past.independent + _KERNEL_WORTH)
+        trust = self.past.independent / (self.past.independent + MODEL.kernel_worth)
         logits, lost = self.past.filled()
         seen = logits.T * np.sqrt(trust * self.past.weights)
         return Covariance(
@@ -193,9 +209,9 @@ class TaskModel:
         )
 
     def error_variance(self, rows: Positions, weights: Floats) -> float:
-        """Of an estimate with these weights on the train tasks at `rows`.
+        """The error variance of an estimate with these `weights` on the train tasks at `rows`.
 
-        Tasks are chosen to look good on past changes, so what those promise counts only half.
+        The choice is fitted to `blended`, which so understates it. It is averaged with the kernel.
         """
         gap = self.ideal_weights.copy()
         gap[rows] -= weights
@@ -219,7 +235,7 @@ def _notes(features: Features, past: PastChanges) -> tuple[str, ...]:
         )
     if features.dropped:
         notes.append(
-            f"only {MAX_FEATURES} descriptors are used, which leaves out "
+            f"only {MODEL.max_features} descriptors are used, which leaves out "
             f"{list_names(features.dropped)}"
         )
     return tuple(notes)

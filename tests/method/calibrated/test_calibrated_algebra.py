@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from taskselect.logs.log import Log
-from taskselect.method import task_model as model_module
 from taskselect.method.calibrated import best_first, best_weights
+from taskselect.method.constants import MODEL
 from taskselect.method.history import past_changes
 from taskselect.method.improvement import Scoring
 from taskselect.method.task_model import Covariance, TaskModel, fit_kernel
@@ -82,8 +82,8 @@ def test_landmarks_give_nearly_the_exact_model(monkeypatch):
     log = sized_log(np.random.default_rng(2), tasks=150, setups=2)
     evidence = evidence_of(log, large_tasks(log))
     exact = TaskModel.fit(evidence)
-    monkeypatch.setattr(model_module, "_TRAIN_LANDMARKS", 40)
-    monkeypatch.setattr(model_module, "_HOLDOUT_LANDMARKS", 15)
+    monkeypatch.setitem(vars(MODEL), "train_landmarks", 40)
+    monkeypatch.setitem(vars(MODEL), "holdout_landmarks", 15)
     rough = TaskModel.fit(evidence)
     assert rough.smooth.loadings.shape[1] == 55
     assert rough.ideal_weights == pytest.approx(exact.ideal_weights, abs=0.005)

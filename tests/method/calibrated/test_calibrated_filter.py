@@ -6,7 +6,7 @@ import pytest
 
 from taskselect import InputError, Log, select
 from taskselect.method.calibrated import Calibrated
-from taskselect.method.features import MAX_FEATURES
+from taskselect.method.constants import MODEL
 from taskselect.method.filters.base import FilterUnavailable
 from tests.method.calibrated.worlds import evidence_of, large_tasks, log_of, sized_log
 
@@ -94,10 +94,10 @@ def test_only_what_is_missing_is_noted(log, evidence):
 
 def test_descriptors_past_the_limit_are_named():
     rng = np.random.default_rng(4)
-    tasks = pd.DataFrame({f"x{n:03}": rng.random(8) for n in range(MAX_FEATURES + 1)})
+    tasks = pd.DataFrame({f"x{n:03}": rng.random(8) for n in range(MODEL.max_features + 1)})
     tasks["task"] = list("abcdefgh")
     plan = select(Log(tasks[:6]), tasks[6:], length=2)
-    assert any(f"leaves out 'x{MAX_FEATURES}'" in line for line in plan.warnings)
+    assert any(f"leaves out 'x{MODEL.max_features}'" in line for line in plan.warnings)
 
 
 def test_longer_selections_extend_shorter_ones_with_positive_weights(evidence):
