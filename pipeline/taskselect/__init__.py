@@ -12,6 +12,7 @@ __all__ = [
     "Described",
     "Evidence",
     "Filter",
+    "Gate",
     "ImportResult",
     "Imported",
     "InputError",
@@ -19,6 +20,7 @@ __all__ = [
     "LogInfo",
     "Plan",
     "Policy",
+    "Run",
     "Selection",
     "TaskInfo",
     "Verdict",
@@ -56,6 +58,7 @@ _NAMES_BY_MODULE = {
     "logs.log": ["Log", "LogInfo", "TaskInfo"],
     "method.evidence": ["Evidence"],
     "method.filters.base": ["Filter", "Selection"],
+    "decision.gate": ["Gate", "Run"],
     "decision.plan": ["Plan", "read_plan", "write_plan"],
     "decision.policy": ["Policy"],
     "decision.verdict": ["Verdict"],
@@ -65,6 +68,7 @@ _NAMES_BY_MODULE = {
 
 if TYPE_CHECKING:
     from taskselect.api import select, verdict
+    from taskselect.decision.gate import Gate, Run
     from taskselect.decision.plan import Plan, read_plan, write_plan
     from taskselect.decision.policy import Policy
     from taskselect.decision.verdict import Verdict

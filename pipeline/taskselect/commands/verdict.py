@@ -73,8 +73,11 @@ class VerdictOptions(CommonOptions):
         kinds = {"markdown": (markdown, _MARKDOWN), "html": (self.html, _PAGE)}
         return destinations(self.invocation, reads=[*reads, self.policy], **kinds)
 
-    def show_verdict(self, verdict: Verdict, paths: dict[str, Path]) -> None:
-        """Print the `verdict`, and write it to the `paths` from `verdict_files`."""
+    def show_verdict(self, verdict: Verdict, paths: dict[str, Path], **keys: object) -> None:
+        """Print the `verdict`, and write it to the `paths` from `verdict_files`.
+
+        The JSON also gets any further `keys`.
+        """
         if "markdown" in paths:
             write_text(paths["markdown"], to_markdown(verdict))
         if "html" in paths:
@@ -82,7 +85,7 @@ class VerdictOptions(CommonOptions):
 
             write_text(paths["html"], to_html(verdict))
         text = to_markdown(verdict).rstrip() if self.markdown == "-" else to_terminal(verdict)
-        finish(self, text, to_payload(verdict))
+        finish(self, text, keys | to_payload(verdict))
 
 
 @dataclass

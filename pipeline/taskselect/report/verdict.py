@@ -35,7 +35,7 @@ def to_terminal(verdict: Verdict) -> str:
         *(f"{label}: {sentence}" for label, sentence in remarks(verdict)),
         *figures(verdict),
     ]
-    return "\n\n".join([tables[0], *rest, *tables[1:], "\n".join(map(printable, summary))])
+    return "\n\n".join([*tables[:1], *rest, *tables[1:], "\n".join(map(printable, summary))])
 
 
 def to_markdown(verdict: Verdict) -> str:
@@ -236,7 +236,8 @@ def _segment_clause(verdict: Verdict) -> str:
 
 
 def _worst_task(verdict: Verdict) -> str:
-    task = next(worst_first(verdict).itertuples())
+    if (task := next(worst_first(verdict).itertuples(), None)) is None:
+        return "none has been run yet."
     name, note = shortened(task.task, _MAX_NAME), _task_note(task)
     note = f" ({note})" if note else ""
     if math.isnan(task.error_reduction):

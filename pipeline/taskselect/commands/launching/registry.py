@@ -19,6 +19,7 @@ LOG_COMMANDS = {
     "describe": "write the part of a log that may leave production",
     "select": "choose the tasks to run for a change",
     "verdict": "ship, hold or inconclusive",
+    "next": "the runs that a decision needs next, or its verdict",
     "backtest": "how well each filter would have judged past changes",
 }
 COMMANDS = STUDY_COMMANDS | LOG_COMMANDS

@@ -1,0 +1,68 @@
+"""A benchmark whose every run is known beforehand, and a harness that serves a gate from it."""
+
+import numpy as np
+import pandas as pd
+
+from taskselect import Gate, Log, LogInfo
+
+KEY = ["task", "setup", "repeat"]
+NOISE = 0.004
+
+
+class World:
+    """`changes` gives each modified setup's gain over `base`, in standard deviations of noise."""
+
+    def __init__(self, changes, tasks=30, repeats=4, history=3, seed=0, shared=True):
+        rng, size = np.random.default_rng(seed), np.linspace(-1, 1, tasks)
+        names = [f"t{place:02}" for place in range(tasks)]
+        self.tasks = pd.DataFrame({"task": names, "width": size, "depth": rng.random(tasks)})
+        self.production = pd.DataFrame(
+            {"task": [f"p{n}" for n in range(20)], "width": rng.uniform(-0.5, 1, 20)}
+        ).assign(depth=rng.random(20))
+        past = {
+            f"old{n}": rng.normal() + rng.normal() * size + rng.normal(0, 0.5, tasks)
+            for n in range(history)
+        }
+        level, seconds = rng.uniform(0.8, 0.9, tasks), 60 * np.exp(2 * rng.normal(size=tasks))
+        self.runs = pd.concat(
+            pd.DataFrame({"task": names, "setup": setup, "repeat": repeat}).assign(
+                quality=level + NOISE * (gain + rng.normal(size=tasks)), seconds=seconds
+            )
+            for setup, gain in {"base": 0, **past, **changes}.items()
+            for repeat in range(repeats)
+        ).reset_index(drop=True)
+        self.changes, self.info = list(changes), LogInfo(shared_folds=shared)
+        self.results = {(r.task, r.setup, r.repeat): r[-2:] for r in self.runs.itertuples()}
+        self.earlier = self.runs[~self.runs["setup"].isin(changes)]
+
+    def log(self, done=(), earlier=None):
+        rows = pd.DataFrame([(*run, *self.results[run]) for run in done], columns=self.runs.columns)
+        runs = self.earlier if earlier is None else earlier
+        return Log(self.tasks, pd.concat([runs, rows]) if done else runs, info=self.info)
+
+    def gate(self, done=(), earlier=None, **options):
+        return Gate(self.log(done, earlier), self.production, "base", self.changes, **options)
+
+    def finish(self, gate, n=None):
+        done = []
+        while runs := gate.ask(n):
+            for run in runs:
+                gate.tell(run, *self.results[run])
+            done += runs
+        assert gate.done
+        return done
+
+    def play(self, **options):
+        gate = self.gate(**options)
+        return self.finish(gate), gate.verdict()
+
+    def set(self, task, setup, quality, repeats=range(10)):
+        for run in ((task, setup, repeat) for repeat in repeats):
+            if run in self.results:
+                self.results[run] = quality, self.results[run][1]
+
+    def without(self, *setups):
+        return self.earlier[~self.earlier["setup"].isin(setups)]
+
+    def hours(self, runs):
+        return sum(self.results[run][1] for run in runs) / 3600
