@@ -80,8 +80,8 @@ def describe(
         baseline,
         trials=trials,
         descriptors=descriptors,
-        names=known and {real: name for name, real in known.names.items()},
-        groups=known and {real: name for name, real in known.groups.items()},
+        names=None if known is None else _inverse(known.names),
+        groups=None if known is None else _inverse(known.groups),
         setups=setups,
         keep=keep,
     )
@@ -91,14 +91,10 @@ def describe(
     if known is not None and key_file is not None:
         write_key(known, key_file)
     write_log(shared, out, tables=tables, replace=False)
-    plain = (
+    whole = (
         describe_log(log, baseline, trials=trials, descriptors=descriptors) if opaque else shared
     )
-    kept_back = [
-        *plain.tasks.columns.difference(shared.tasks.columns),
-        *plain.trials.columns.difference(shared.trials.columns),
-    ]
-    return Described(shared, key_file, tuple(kept_back))
+    return Described(shared, key_file, _lacking(shared, whole))
 
 
 def describe_files(
@@ -141,6 +137,15 @@ def describe_files(
     log = Log(pd.DataFrame(rows).assign(task=list(files)))
     log.notes += tuple(notes)
     return log
+
+
+def _inverse(names: Mapping[str, str]) -> dict[str, str]:
+    return {real: name for name, real in names.items()}
+
+
+def _lacking(part: Log, whole: Log) -> tuple[str, ...]:
+    pairs = (whole.tasks, part.tasks), (whole.trials, part.trials)
+    return tuple(name for full, kept in pairs for name in full if name not in kept)
 
 
 def _key_file(key: str | Path | None, out: Path, opaque: bool) -> Path | None:

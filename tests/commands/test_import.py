@@ -69,6 +69,19 @@ def test_an_append_remembers_the_columns_and_their_direction(cli, tmp_path):
     ]
 
 
+def test_statuses_are_explained_on_the_command_line_and_remembered(cli, tmp_path):
+    rows = "task,setup,quality,exit_code\na,{0},1,0\nb,{0},0,143\nc,{0},0,Failed: CUDA\n"
+    options = (
+        "columns.status=exit_code",
+        "statuses=[0=finished,143=unfinished,failed:_cuda=failed]",
+    )
+    write(tmp_path / "r.csv", rows.format("old"))
+    assert cli(*TABLE, "source=r.csv", "out=log", *options).status == 0
+    write(tmp_path / "r.csv", rows.format("new"))
+    result = cli("import", "source=r.csv", "out=log", "append=true", "json=true").json
+    assert (result["runs"], result["failed"], result["unfinished"]) == (4, 2, 2)
+
+
 def test_many_setups_are_counted_not_listed(cli, tmp_path):
     write(tmp_path / "r.csv", "task,setup,quality\n" + "".join(f"a,s{n},1\n" for n in range(219)))
     printed = cli(*TABLE, "source=r.csv", "out=log").out

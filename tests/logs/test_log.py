@@ -151,9 +151,9 @@ def test_a_status_counts_under_another_name(column):
 
 
 def test_a_status_with_a_word_of_failure_in_it_is_a_failure():
-    statuses = ["NODE_FAIL", "no error", "converged"]
-    log = Log(None, runs_of(*[("a", "old", n, 0.0) for n in range(3)], status=statuses))
-    assert log.runs["quality"].isna().tolist() == [True, False, False]
+    statuses = ["OOMKilled", "no error", "converged", "Error: no memory"]
+    log = Log(None, runs_of(*[("a", "old", n, 0.0) for n in range(4)], status=statuses))
+    assert log.runs["quality"].isna().tolist() == [True, False, False, True]
     assert "'converged', 'no error' count as finished" in log.notes[0]
 
 

@@ -1,5 +1,6 @@
 """The columns of a log's tables, the limits on their size, and the words for a run's end."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -28,6 +29,10 @@ _WORDS: dict[Ending, str] = {
         "cancelled canceled preempted interrupted skipped lost"
     ),
 }
+# A word of failure anywhere, as in `OOMKilled`, unless it is denied, as in `no error`.
+_FAILURE = re.compile(
+    r"((?!(^|_)(no|without)_).)*?(fail|error|exception|crash|abort|kill|timed?_?out)"
+)
 _ENDINGS = {word: ending for ending, words in _WORDS.items() for word in words.split()}
 
 
@@ -149,10 +154,8 @@ def endings(statuses: pd.Series, *, guess: bool = False) -> pd.Series:
         An `Ending` for each; missing where it is blank or unknown.
     """
     words = plain_statuses(statuses)
-    meanings = dict(_ENDINGS)
-    for word in words.dropna().unique() if guess else ():
-        parts = word.replace(":", "_").split("_")
-        first = next((n for n, part in enumerate(parts) if _ENDINGS.get(part) == "failed"), None)
-        if first is not None and {"no", "without"}.isdisjoint(parts[:first]):
-            meanings.setdefault(word, "failed")
+    meanings: dict[str, str] = dict(_ENDINGS)
+    if guess:
+        failures = filter(_FAILURE.match, words.dropna().unique())
+        meanings = dict.fromkeys(failures, "failed") | meanings
     return words.map(meanings)
