@@ -52,8 +52,7 @@ def describe(
         baseline: A setup whose runs and trials go too.
         trials: False keeps the baseline's trials back.
         descriptors: Only these descriptors go.
-        setups: Past setups, oldest first, whose runs on each task go, with the outcome of each
-            change from one to the next.
+        setups: Past setups, oldest first, whose runs on each task go, and so do their outcomes.
         outcomes: Past changes that go as numbers over all tasks: setups in the order of their
             release, pairs, ranges such as `v1..v3`, or `*` for the log's own `outcomes`.
         keep: More columns that go as they are.
@@ -85,16 +84,12 @@ def describe(
         setups=setups,
         keep=keep,
     )
-    summed = production_outcomes(log, _changes(outcomes, log))
-    shown = production_outcomes(log, pairwise(setups), private=False)
-    shared = shared.replace(outcomes=pd.concat([summed, shown]).drop_duplicates())
+    shared = shared.replace(outcomes=_outcomes(log, outcomes, setups))
     if known is not None and key_file is not None:
         write_key(known, key_file)
     write_log(shared, out, tables=tables, replace=False)
-    whole = (
-        describe_log(log, baseline, trials=trials, descriptors=descriptors) if opaque else shared
-    )
-    return Described(shared, key_file, _lacking(shared, whole))
+    full = describe_log(log, baseline, trials=trials, descriptors=descriptors) if opaque else shared
+    return Described(shared, key_file, _lacking(shared, full))
 
 
 def describe_files(
@@ -157,6 +152,14 @@ def _key_file(key: str | Path | None, out: Path, opaque: bool) -> Path | None:
     if path.resolve().is_relative_to(out.resolve()):
         raise InputError(f"the key would leave production with {out}; put key= outside it")
     return path
+
+
+def _outcomes(
+    log: Log, items: Sequence[str | tuple[str, str]], setups: Sequence[str]
+) -> pd.DataFrame:
+    """Changes between `setups` need no hiding, as their runs leave too."""
+    shown = production_outcomes(log, pairwise(setups), private=False)
+    return pd.concat([production_outcomes(log, _changes(items, log)), shown]).drop_duplicates()
 
 
 def _changes(items: Sequence[str | tuple[str, str]], log: Log) -> list[tuple[str, str]]:

@@ -74,20 +74,9 @@ def import_amlb(
         [['GBM@1h8c', -0.3]]
     """
     record = ImportRecord()
-    files = find_files(source, is_table_file)
-    attempts = []
-    for path in files:
-        sheet = read_sheet(path, expected=_COLUMNS + METADATA_COLUMNS, max_rows=RUNS.max_rows)
-        missing = [name for name in _REQUIRED if name not in sheet.cells]
-        if not missing or len(files) == 1:
-            attempts.append(_attempts(sheet, constraint, by_version, direction, record))
-            record.read[str(path)] = counted(len(sheet.cells), "result")
-        elif descriptors is None and is_openml_metadata(sheet.cells):
-            descriptors = path
-        else:
-            record.left_out[str(path)] = f"no result file, as it has no column {missing[0]!r}"
+    sheets, metadata = _result_sheets(source, descriptors is None, record)
+    attempts = [_attempts(sheet, constraint, by_version, direction, record) for sheet in sheets]
     record.require_runs(sum(map(len, attempts)))
-
     runs = pd.concat(attempts, ignore_index=True)
     names = _names_by_id(runs, record)
     runs["task"] = runs["id"].map(names)
@@ -98,7 +87,7 @@ def import_amlb(
     runs, lost = _without_lost_instances(runs, record)
     runs = _one_attempt_per_run(runs, record)
     tasks = {name: TaskInfo(metrics.get(name), _outside_id(key)) for key, name in names.items()}
-    described = read_descriptors(descriptors, record, names_by_id=names)
+    described = read_descriptors(metadata or descriptors, record, names_by_id=names)
     for path_name in record.read:
         record.left_out.pop(path_name, None)  # the descriptors may lie among the results
     info = LogInfo(shared_folds=True, tasks=tasks)
@@ -106,6 +95,24 @@ def import_amlb(
         columns=["id", "framework", "constraint", "metric", "version", "params", "utc"]
     )
     return record.finish(runs, info, described, unfinished=lost)
+
+
+def _result_sheets(
+    source: Source, wants_metadata: bool, record: ImportRecord
+) -> tuple[list[Sheet], Path | None]:
+    files = find_files(source, is_table_file)
+    sheets, metadata = [], None
+    for path in files:
+        sheet = read_sheet(path, expected=_COLUMNS + METADATA_COLUMNS, max_rows=RUNS.max_rows)
+        missing = [name for name in _REQUIRED if name not in sheet.cells]
+        if not missing or len(files) == 1:
+            sheets.append(sheet)
+            record.read[str(path)] = counted(len(sheet.cells), "result")
+        elif wants_metadata and metadata is None and is_openml_metadata(sheet.cells):
+            metadata = path
+        else:
+            record.left_out[str(path)] = f"no result file, as it has no column {missing[0]!r}"
+    return sheets, metadata
 
 
 def _attempts(

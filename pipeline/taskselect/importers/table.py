@@ -96,6 +96,19 @@ def import_table(
     wide = [wide] if isinstance(wide, str) else wide
     layout = Layout(columns or {}, constants, wide, where or {}, statuses or {}, earlier.columns)
     record = ImportRecord()
+    runs, roles = _all_runs(source, layout, shared_folds, record)
+    sign, metric = _sign_and_metric(roles, direction, metric, earlier, record.settings)
+    for name in runs.columns.intersection(["quality", "test_quality"]):
+        runs[name] *= sign
+    tasks = {name: TaskInfo(metric) for name in sorted(runs["task"].unique()) if metric}
+    described = read_descriptors(descriptors, record, task_column=roles.get("task", "task"))
+    return record.finish(runs, LogInfo(shared_folds=shared_folds, tasks=tasks), described)
+
+
+def _all_runs(
+    source: Source | pd.DataFrame, layout: Layout, shared_folds: bool, record: ImportRecord
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """A row per run, with its result as the table has it, and each role's column."""
     expected = layout.expected
     if isinstance(source, pd.DataFrame):
         sheets = [Sheet.of(source, expected, "the table")]
@@ -106,18 +119,15 @@ def import_table(
     runs = pd.concat(_without_copies(parts, record), ignore_index=True)
     record.require_runs(len(runs))
     roles = layout.roles(sheets[0])
-    sign, metric = _sign_and_metric(roles, direction, metric, earlier, record.settings)
-    for name in runs.columns.intersection(["quality", "test_quality"]):
-        runs[name] *= sign
+    if len({fold(layout.roles(sheet).get("quality", "")) for sheet in sheets}) > 1:
+        raise InputError(
+            "the files have their results in different columns; import them one by one"
+        )
     if "repeat" in runs and runs["repeat"].hasnans:
         raise InputError("only some of the files have a repeat column; import them one by one")
     if "repeat" not in runs:
         runs["repeat"] = _numbered(runs, shared_folds, record)
-    runs = _without_retried_failures(runs, record)
-
-    tasks = {name: TaskInfo(metric) for name in sorted(runs["task"].unique()) if metric}
-    described = read_descriptors(descriptors, record, task_column=roles.get("task", "task"))
-    return record.finish(runs, LogInfo(shared_folds=shared_folds, tasks=tasks), described)
+    return _without_retried_failures(runs, record), roles
 
 
 def _runs(sheet: Sheet, layout: Layout, record: ImportRecord) -> pd.DataFrame:

@@ -71,15 +71,7 @@ def import_optuna(
         *(() if described is None else described["task"]),
     ]
     names = settle_readings(readings, tasks, known.setups if known else ())
-    runs, trials = [], []
-    for study, key in _keyed(studies, names, record):
-        sign = _sign(study, direction, record)
-        finished = _finished_trials(study, sign, record)
-        progress = {"trials": len(finished), "running": len(finished) < len(study.trials)}
-        runs.append({**key, **_outcome(finished), **progress, "study": _label(study), "sign": sign})
-        trials.append(finished.assign(**key))
-    table = pd.DataFrame(runs)
-    _check_runs(table)
+    table, trials = _runs(studies, names, direction, record)
     under_way = _is_under_way(table)
     trials = [rows for rows, skip in zip(trials, under_way, strict=True) if not skip]
     return record.finish(
@@ -89,6 +81,22 @@ def import_optuna(
         pd.concat(trials, ignore_index=True) if trials else None,
         unfinished=table.loc[under_way, SLOT_COLUMNS].assign(status="running"),
     )
+
+
+def _runs(
+    studies: list[OptunaStudy], names: list[Reading], direction: str | None, record: ImportRecord
+) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
+    """A row per run, and each run's trials."""
+    runs, trials = [], []
+    for study, key in _keyed(studies, names, record):
+        sign = _sign(study, direction, record)
+        finished = _finished_trials(study, sign, record)
+        progress = {"trials": len(finished), "running": len(finished) < len(study.trials)}
+        runs.append({**key, **_outcome(finished), **progress, "study": _label(study), "sign": sign})
+        trials.append(finished.assign(**key))
+    table = pd.DataFrame(runs)
+    _check_runs(table)
+    return table, trials
 
 
 def _usable_studies(
