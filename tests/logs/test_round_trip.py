@@ -40,6 +40,7 @@ def frames(draw):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tables", ["csv", "parquet"])
 @given(frames())
 def test_a_log_survives_a_round_trip(tables, arguments):
@@ -63,6 +64,7 @@ def test_row_and_column_order_do_not_change_a_byte(arguments, seed):
         assert contents(Path(one)) == contents(Path(other))
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(frames(), st.sampled_from(["csv", "parquet"]))
 def test_appending_a_log_to_a_part_of_it_gives_the_log(arguments, tables):
