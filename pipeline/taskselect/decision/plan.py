@@ -110,11 +110,16 @@ class Plan:
         return math.fsum(shares) if shares else None
 
 
-def far_production(share: float) -> Iterator[str]:
-    """The limit of a plan, if any, when this `share` of production resembles nothing in the log."""
-    if share >= 0.5:
+def far_production(unlike: float, out_of_range: float) -> Iterator[str]:
+    """The limit of a plan, if production is largely beyond what the log has seen.
+
+    Args:
+        unlike: The share of production that resembles no task of the log.
+        out_of_range: The share with a descriptor far outside the log's range.
+    """
+    if unlike >= 0.75 or out_of_range >= 0.5:
         yield (
-            f"{share:.0%} of production resembles no task of the log; "
+            f"{unlike:.0%} of production resembles no task of the log; "
             "add tasks like it and select again"
         )
 
@@ -192,7 +197,8 @@ def read_plan(path: str | Path) -> Plan:
 
 def _limits_of_format_1(plan: Plan) -> Iterator[str]:
     """That format kept them as warnings."""
-    yield from far_production(len(plan.unlike_any) / max(plan.n_production, 1))
+    unlike = len(plan.unlike_any) / max(plan.n_production, 1)
+    yield from far_production(unlike, out_of_range=unlike)
     for warning in plan.warnings:
         if warning.startswith("descriptors of production not known on both sides: "):
             yield unused_descriptors(warning.partition(": ")[2])

@@ -223,7 +223,8 @@ class Planner:
     def _find_limits(self) -> Iterator[str]:
         train, holdout = self.evidence.train, self.evidence.holdout
         shares, known = holdout.weights / holdout.weights.sum(), _known(holdout.descriptors)
-        yield from far_production(shares[self._resemblance.unlike_any].sum())
+        alike = self._resemblance
+        yield from far_production(shares[alike.unlike_any].sum(), shares[alike.out_of_range].sum())
         offered = _known(train.descriptors)
         if unused := known.difference(offered).tolist():
             names = f"{list_names(unused)} (the log has {list_names(offered) or 'none'})"

@@ -12,7 +12,7 @@ from taskselect.method.descriptors import standardised, with_log_counts
 _LEAST_GAP = 1.0  # in standard deviations: a nearer task is alike, however dense the log
 _USUAL_SHARE = 0.95
 _GAPS_SAMPLED = 1000
-_FARTHEST_COUNT = 10.0  # times the log's largest count, or its smallest
+_FARTHEST_COUNT = 3.0  # times the log's largest count, or its smallest
 _FARTHEST_SHARE = 0.5  # beyond the log's range, for a descriptor between 0 and 1
 
 
@@ -28,6 +28,7 @@ class Resemblance:
 
     Attributes:
         unlike_any: The production tasks that nothing resembles.
+        out_of_range: Those of them with a descriptor far outside the log's range.
         undescribed: Those without a descriptor that the log has.
     """
 
@@ -36,13 +37,15 @@ class Resemblance:
         development, production = development[train.columns], production[train.columns]
         described = production.notna().any(axis=1)
         self._train, holdout = train[development.notna().any(axis=1)], holdout[described]
-        is_alike = np.zeros(len(holdout), dtype=bool)
+        is_alike = outside = np.zeros(len(holdout), dtype=bool)
         if len(holdout):
             candidates = KDTree(self._train)
             is_alike = candidates.query(holdout)[0] <= max(_usual_gap(candidates), _LEAST_GAP)
-            is_alike &= ~_out_of_range(development, production[described])
+            outside = _out_of_range(development, production[described])
+            is_alike &= ~outside
         self._alike = holdout[is_alike]
         self.unlike_any: list[str] = holdout.index[~is_alike].tolist()
+        self.out_of_range: list[str] = holdout.index[outside].tolist()
         self.undescribed: list[str] = production.index[~described].tolist()
 
     def stands_for(self, planned: Sequence[str]) -> dict[str, list[str]]:

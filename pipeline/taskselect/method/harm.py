@@ -8,7 +8,7 @@ from taskselect.method.error_reduction import error_reduction
 
 _DOUBLED = -0.5  # as an error reduction
 _QUARTER_LOST = -0.25  # the same, of a score with no best value
-_MULTIPLIED = 8.0  # times the error, on a task so nearly perfect that the floor hides it
+_MULTIPLIED = 4.0  # times the error, on a task so nearly perfect that the floor hides it
 _LEAD_LEFT = 0.1  # of the baseline's lead over chance
 
 
