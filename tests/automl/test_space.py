@@ -27,6 +27,14 @@ def test_feature_choices_are_active_only_where_the_task_has_such_columns():
     assert names("categorical", "wide") == {"linear_l2", "linear_categories", "linear_keep"}
 
 
+def test_a_type_of_task_adds_its_starts_after_the_spaces_own():
+    def widths(kind):
+        starts = load_system().space.on_task({"numeric", kind}).starts()
+        return [params["dnn_width"] for params in starts if params["family"] == "dnn"]
+
+    assert (widths("binary"), widths("regression")) == ([64], [64, 128])
+
+
 def test_a_donated_configuration_is_made_to_fit():
     space = linear_space(
         parameters={"l2": {"low": 1, "high": 5}, "numbers": ["quantile", "standard"]}

@@ -240,15 +240,17 @@ class Family:
         return {_full_name(self.name, setting): values for setting, values in self.searched.items()}
 
     def on_task(self, traits: Collection[str]) -> "Family":
-        """Drop the feature choices that make no difference on a task.
+        """Drop the feature choices that make no difference on a task, and add its type's starts.
 
         Args:
-            traits: The task's column types, and `wide` or `unspaced` where they hold.
+            traits: The task's type, its column types, and `wide` or `unspaced` where they hold.
 
         Returns:
-            The narrower family.
+            The family on that task.
         """
         family = self._only([s for s in self.searched if s not in NEEDS or NEEDS[s] in traits])
+        more = [start for kind in traits for start in self.learner.starts.get(kind, ())]
+        family = replace(family, starts=(*self.starts, *more))
         if "unspaced" in traits and "ngrams" in family.searched:
             return replace(family, searched={**family.searched, "ngrams": Choice(("characters",))})
         return family
@@ -398,13 +400,13 @@ class Space:
         )
 
     def on_task(self, traits: Collection[str]) -> "Space":
-        """Drop the feature choices that make no difference on a task.
+        """Drop the feature choices that make no difference on a task, and add its type's starts.
 
         Args:
-            traits: The task's column types, and `wide` or `unspaced` where they hold.
+            traits: The task's type, its column types, and `wide` or `unspaced` where they hold.
 
         Returns:
-            The smaller space.
+            The space on that task.
         """
         return Space({name: family.on_task(traits) for name, family in self.families.items()})
 

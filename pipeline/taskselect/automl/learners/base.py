@@ -1,7 +1,7 @@
 """What a learner is given, and what it yields."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from taskselect.automl.arrays import Matrix, Vector
 from taskselect.automl.features.views import View
+from taskselect.automl.losses import Loss
 from taskselect.automl.system import check_count
 from taskselect.errors import InputError
 
@@ -91,6 +92,7 @@ class Learner(ABC):
         defaults: Every setting, feature choices included, at a cheap and good value.
         limits: The lowest and highest values of numeric settings.
         task_types: The types of task that it takes. On others its family is left out.
+        starts: For a type of task, more changes to `defaults` to try after the space's own starts.
         patience: How many steps without progress end training.
         overfits: If false, the last checkpoint is kept and not the best.
         takes_gaps: Whether NaN may reach it, as under the `raw` encoding of numbers.
@@ -111,6 +113,7 @@ class Learner(ABC):
     defaults: ClassVar[Mapping[str, Any]]
     limits: ClassVar[Mapping[str, tuple[float, float]]] = {}
     task_types: ClassVar[Collection[str]] = ("binary",)
+    starts: ClassVar[Mapping[str, Sequence[Mapping[str, Any]]]] = {}
     steps: int = MOST_STEPS
     patience: ClassVar[int] = 3
     overfits: ClassVar[bool] = True
@@ -119,6 +122,17 @@ class Learner(ABC):
     def __init__(self, steps: int | None = None) -> None:
         if steps is not None:
             self.steps = check_count("a learner's steps", steps)
+
+    def patience_on(self, loss: Loss) -> int:
+        """Say when training has reached a plateau.
+
+        Args:
+            loss: The training loss, which tells the type of task.
+
+        Returns:
+            How many steps without progress end training.
+        """
+        return self.patience
 
     def check(self, name: str, setting: str, value: Any) -> None:
         """Refuse a value that cannot be trained with.

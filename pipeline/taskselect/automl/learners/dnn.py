@@ -11,6 +11,7 @@ from scipy import sparse
 
 from taskselect.automl.arrays import Matrix, Vector
 from taskselect.automl.learners.base import Checkpoint, Job, Learner
+from taskselect.automl.losses import Loss
 from taskselect.data import TaskType
 
 Layers = list[tuple[Matrix, Vector]]
@@ -33,7 +34,7 @@ NETWORK_LIMITS = {
 }
 UPDATES_PER_STEP = 32
 _MOMENTUM, _SECOND_MOMENTUM = 0.9, 0.98
-_AVERAGING = 0.95
+_BINARY_AVERAGING, _AVERAGING = 0.95, 0.98
 _MASK_ROWS = 1024
 
 
@@ -108,6 +109,7 @@ class Network:
         self._weights, self._gradient, self._mean, self._square, self._average, self._work = vectors
         self._layers, self._slopes = self._split(self._weights), self._split(self._gradient)
         self._updates = 0
+        self._averaging = _BINARY_AVERAGING if job.data.loss.n_classes == 2 else _AVERAGING
         # Drawing a dropout mask costs as much as a layer, so each is a slice of one long mask.
         kept = np.float32(1 - job.settings["dropout"])
         self._masks = (job.rng.random((_MASK_ROWS, width)) < kept) / kept if kept < 1 else None
@@ -121,7 +123,7 @@ class Network:
         Returns:
             A copy of the layers.
         """
-        return self._split(self._average / (1 - _AVERAGING**self._updates))
+        return self._split(self._average / (1 - self._averaging**self._updates))
 
     def train(self, source: Iterator[tuple[Matrix, Matrix]], offsets: Vector, updates: int) -> None:
         """Update the weights.
@@ -186,8 +188,8 @@ class Network:
         work *= rate * mean_scale / math.sqrt(square_scale)
         self._weights *= 1 - rate * decay
         self._weights -= work
-        self._average *= _AVERAGING
-        self._average += np.multiply(self._weights, 1 - _AVERAGING, out=work)
+        self._average *= self._averaging
+        self._average += np.multiply(self._weights, 1 - self._averaging, out=work)
 
 
 class DNN(Learner):
@@ -201,6 +203,14 @@ class DNN(Learner):
     }
     limits = NETWORK_LIMITS
     task_types = tuple(TaskType)
+    starts: ClassVar = dict.fromkeys(
+        (TaskType.MULTICLASS, TaskType.REGRESSION),
+        ({"numbers": "standard", "width": 128, "dropout": 0.03},),
+    )
+
+    def patience_on(self, loss: Loss) -> int:
+        """Log loss and RMSE go on falling, unevenly, long after AUC has levelled off."""
+        return self.patience if loss.n_classes == 2 else self.patience + 2
 
     @staticmethod
     def updates_in_step(step: int) -> int:

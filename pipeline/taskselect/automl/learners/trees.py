@@ -64,6 +64,11 @@ class BoostedTrees(Learner):
     }
     limits = TREE_LIMITS
     task_types = tuple(TaskType)
+    starts: ClassVar = {
+        TaskType.REGRESSION: [
+            {"leaves": 48, "min_leaf": 4, "learning_rate": 0.06, "column_share": 0.7}
+        ]
+    }
     takes_gaps = True
     bins_in_all = 8192
 
@@ -94,6 +99,10 @@ class RandomForest(Learner):
     }
     limits = TREE_LIMITS
     task_types = tuple(TaskType)
+    starts: ClassVar = dict.fromkeys(
+        (TaskType.MULTICLASS, TaskType.REGRESSION),
+        ({"leaves": 2048, "min_leaf": 1, "column_share": 0.6, "row_share": 0.9},),
+    )
     steps = 8
     overfits = False
 

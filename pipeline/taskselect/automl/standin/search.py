@@ -73,7 +73,7 @@ def _train(
         if job.out_of_time():
             state = "stopped"
             break
-        if idle >= learner.patience or len(curve) == learner.steps:
+        if idle >= learner.patience_on(scorer.loss) or len(curve) == learner.steps:
             break
         if give_up(curve):
             state = "pruned"
@@ -116,7 +116,7 @@ class Search(Evaluator):
         self._costs = CostModel()
         self._models_kept = models_kept
         self._refusals = 0
-        self.space = space.on_task(self._features.traits)
+        self.space = space.on_task({*self._features.traits, problem.objective.type})
         self.trials: list[Trial] = []
         self.models: list[Model] = []
         self.error: Exception | None = None
