@@ -22,6 +22,7 @@ assert not heavy, heavy
 """
 
 
+@pytest.mark.slow
 def test_importing_is_light_and_use_needs_neither_hydra_nor_a_learner():
     subprocess.run([sys.executable, "-c", USE], cwd=Path(__file__).parents[1], check=True)
 

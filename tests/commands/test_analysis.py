@@ -20,6 +20,7 @@ def modified_times(folder):
     return {path: path.stat().st_mtime_ns for path in Path(folder).rglob("[!.]*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_the_stages_write_their_results_and_then_skip(cli, synthetic_folder):
     result = cli(f"log={synthetic_folder}", *QUICK, "json=true")
     assert result.status == 0
@@ -46,6 +47,7 @@ def test_the_stages_write_their_results_and_then_skip(cli, synthetic_folder):
     assert (out / "report/figure07.pdf").exists()
 
 
+@pytest.mark.slow
 def test_published_tables_are_redrawn_as_they_are_under_any_source(
     cli, synthetic_folder, monkeypatch
 ):
@@ -72,6 +74,7 @@ def test_published_tables_are_redrawn_as_they_are_under_any_source(
     assert Path("published/sweep/losses.csv").exists()
 
 
+@pytest.mark.slow
 def test_an_edited_log_is_swept_again(cli, synthetic_folder):
     log = read_log(synthetic_folder, trials=False)
     fractions = []
@@ -82,6 +85,7 @@ def test_an_edited_log_is_swept_again(cli, synthetic_folder):
     assert list(fractions[0] + fractions[1]) == pytest.approx([1] * 28)
 
 
+@pytest.mark.slow
 def test_a_filter_of_ones_own(cli, synthetic_folder):
     Path("mine/filter").mkdir(parents=True)
     Path("mine/filter/n_rows.yaml").write_text("_target_: own_filter.Alphabetical")
@@ -96,6 +100,7 @@ def test_a_filter_of_ones_own(cli, synthetic_folder):
     assert "n_rows had the first 2 of 20 partitions" in result.out  # it wins over the shipped one
 
 
+@pytest.mark.slow
 def test_an_edit_to_a_module_that_a_filter_imports_is_seen(cli, synthetic_folder, monkeypatch):
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     Path("mine/filter").mkdir(parents=True)
@@ -126,6 +131,7 @@ def test_a_short_sweep_prints_its_losses_and_one_line_on_untested_claims(cli, sy
     assert len(lines) <= 15
 
 
+@pytest.mark.slow
 def test_a_filters_option_can_be_overridden(cli, synthetic_folder):
     options = ["sweep", f"log={synthetic_folder}", *QUICK[:3], "filters=[n_rows,n_features]"]
     overrides = ["filter_options.n_rows.descriptor=n_features", "json=true"]
@@ -141,6 +147,7 @@ def test_a_filters_option_can_be_overridden(cli, synthetic_folder):
         assert (result.status, result.err.count("\n"), message in result.err) == (2, 1, True)
 
 
+@pytest.mark.slow
 def test_a_published_log(cli, shared):
     change = ["AutoGluon_LightGBM@1h", "AutoGluon_LightGBM@4h"]
     log = f"log={shared / 'logs/autogluon-ablation'}"
@@ -153,11 +160,13 @@ def test_a_published_log(cli, shared):
     assert "does not say which family won" in Path("x/report/index.html").read_text()
 
 
+@pytest.mark.slow
 def test_an_option_stays_one_beside_a_config_folder_of_its_name(cli, synthetic_folder):
     Path("mine/log").mkdir(parents=True)
     assert cli("sweep", "-cd", "mine", f"log={synthetic_folder}", *QUICK).status == 0
 
 
+@pytest.mark.slow
 def test_options_that_do_not_narrow_an_analysis_say_so(cli, synthetic_folder):
     options = ["only=task001", "setups=[baseline,change0]", *QUICK[:3], "filters=[]"]
     result = cli("sweep", f"log={synthetic_folder}", *options)
@@ -170,6 +179,7 @@ def test_a_dry_run_of_an_analysis_is_refused_and_writes_nothing(cli, synthetic_f
     assert "dry_run is for a study's runs" in result.err
 
 
+@pytest.mark.slow
 def test_a_tilde_in_a_studys_file_is_the_home_folder(cli, synthetic_folder, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     Path("mine/study").mkdir(parents=True)

@@ -22,6 +22,7 @@ def backtest(cli, log):
     return lambda *options: cli("backtest", "log=log", "n_scenarios=3", "out=out", *options)
 
 
+@pytest.mark.slow
 def test_json_has_every_filter_at_every_length_and_the_figure_has_its_table(backtest):
     result = backtest("json=true")
     assert result.status == 0, result.err
@@ -56,12 +57,14 @@ def test_given_scenarios_make_a_table_and_a_recommendation(backtest):
 
 
 @pytest.mark.parametrize(("step", "is_said"), [(0.0, True), (1.0, False)])
+@pytest.mark.slow
 def test_it_says_when_no_verdict_was_decided(cli, log, step, is_said):
     write_log(Log(log.tasks, log.runs.assign(quality=step * (log.runs["setup"] == "s0"))), "log")
     out = cli("backtest", "log=log", "n_scenarios=1", "length=8", "filters=[all]").out
     assert ("No filter decided any verdict" in out) == is_said
 
 
+@pytest.mark.slow
 def test_within_a_cost_there_is_no_length_and_all_tasks_are_not_recommended(backtest):
     found = backtest("cost_share=0.05", "filters=[all,random]", "json=true").json
     assert {row["length"] for row in found["results"]} == {None}
@@ -70,6 +73,7 @@ def test_within_a_cost_there_is_no_length_and_all_tasks_are_not_recommended(back
     assert found["recommendation"]["filter"] == "random"
 
 
+@pytest.mark.slow
 def test_without_run_times_the_cost_is_unknown_and_cannot_be_limited(cli, log):
     write_log(Log(log.tasks, log.runs.drop(columns="seconds")), "log")
     command = ["backtest", "log=log", "n_scenarios=1", "filters=[all]"]

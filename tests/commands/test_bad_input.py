@@ -26,31 +26,41 @@ def assert_refused(result, cause):
         (["optimizer=null"], "unknown optimizer 'null'"),
         (["optimizer=tpe,random"], "add -m"),
         (["sweep"], "put it first"),
-        (["-m", "seed=range(0)"], "no jobs"),
-        (["lengths=[[1]]"], "bad value for lengths"),
         (["optimizer=tpee"], "did you mean 'tpe'"),
-        (["only=[tumor]"], "did you mean 'tumour'"),
-        (["filters=[nrows]"], "did you mean 'n_rows'"),
-        (["changes=[[baseline,dnn]]"], "unknown setup 'dnn'"),
-        (["changes=[[baseline]]"], "not a pair"),
         (["repeat=2"], "did you mean 'repeats'"),
         (["budget.second=2"], "budget.second"),
         (["mirror="], "mirror= is empty"),
         (["repeats=two"], "bad value for repeats"),
-        (["repeats=0"], "give 1 or more"),
         (["seed=0,1"], "add -m"),
         (["lengths=[1"], "cannot read"),
+        (["--config-dir", "nowhere"], "does not exist"),
+        (["--repeats", "2"], "NAME=VALUE"),
+    ],
+)
+def test_a_study(cli, arguments, cause):
+    assert_refused(cli(*SMALL, *arguments), cause)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["-m", "seed=range(0)"], "no jobs"),
+        (["lengths=[[1]]"], "bad value for lengths"),
+        (["only=[tumor]"], "did you mean 'tumour'"),
+        (["filters=[nrows]"], "did you mean 'n_rows'"),
+        (["changes=[[baseline,dnn]]"], "unknown setup 'dnn'"),
+        (["changes=[[baseline]]"], "not a pair"),
+        (["repeats=0"], "give 1 or more"),
         (["budget.seconds=1", "budget.trials=1"], "give one of"),
         (["budget.seconds=-1"], "positive"),
         (["holdout_sizes=[2]"], "holdout size of 2"),
         (["n_partitions=1000000"], "give 1 to"),
         (["pairing=paired"], "unknown pairing"),
         (["out=file/inside"], "cannot write to the folder"),
-        (["--config-dir", "nowhere"], "does not exist"),
-        (["--repeats", "2"], "NAME=VALUE"),
     ],
 )
-def test_a_study(cli, arguments, cause):
+def test_a_studys_values(cli, arguments, cause):
     Path("file").touch()
     assert_refused(cli(*SMALL, *arguments), cause)
 
@@ -87,6 +97,7 @@ GOOD_STUDY = STUDY % "target: label, positive_class: a"
         ("setup/own.yaml", "defaults: [baseline, _self_]\nsystem: {families: [dn]}", "'dnn'"),
     ],
 )
+@pytest.mark.slow
 def test_a_users_files(cli, file, text, cause):
     rows = "".join(f"{row},{'ab'[row % 2]},a\n" for row in range(200))
     files = {"own.csv": f"x,label,constant\n{rows}", "study/own.yaml": GOOD_STUDY}

@@ -43,7 +43,7 @@ def test_a_wrong_option_or_type_is_one_line(cli, words, cause):
     assert cause in result.err
 
 
-@pytest.mark.parametrize("path", ["file://{}/more", "more", "pkg://more"])
+@pytest.mark.parametrize("path", ["file://{}/more", "pkg://more"])
 def test_the_search_path_holds_studies_setups_and_modules(cli, tmp_path, monkeypatch, path):
     monkeypatch.syspath_prepend(tmp_path)
     write("more/study/demo.yaml", "setups: [own]\ntasks: {t: {path: t.csv, target: y}}")

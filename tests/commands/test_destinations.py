@@ -12,10 +12,10 @@ SELECT = ["select", "log=log", "production=log", "baseline=baseline", "filter=ra
 VERDICT = ["verdict", "log=log", "baseline=baseline", "modified={modified}"]
 FILES = [
     (SELECT, "out"),
-    (SELECT, "amlb"),
-    (SELECT, "override"),
+    pytest.param(SELECT, "amlb", marks=pytest.mark.slow),
+    pytest.param(SELECT, "override", marks=pytest.mark.slow),
     (VERDICT, "markdown"),
-    (VERDICT, "html"),
+    pytest.param(VERDICT, "html", marks=pytest.mark.slow),
 ]
 OWN_FILES = [
     b"# Notes\n",
@@ -71,8 +71,8 @@ SWEEP = [
         (["backtest", "log=log", "filters=random"], "backtest.csv"),
         (["backtest", "log=log", "filters=random"], "backtest.pdf"),
         (["report", *SWEEP], "report/index.html"),
-        (["sweep", *SWEEP], "sweep/losses.csv"),
-        ([], "report/index.html"),
+        pytest.param(["sweep", *SWEEP], "sweep/losses.csv", marks=pytest.mark.slow),
+        pytest.param([], "report/index.html", marks=pytest.mark.slow),
         pytest.param(
             ["sweep", "-m", "seed=0,1", *SWEEP], "jobs/summary.csv", marks=pytest.mark.slow
         ),

@@ -88,6 +88,7 @@ def test_bad_input_is_one_line_and_writes_nothing(cli, option, message):
     assert sorted(path.name for path in Path().iterdir()) == ["customers.csv", "log"]
 
 
+@pytest.mark.slow
 def test_no_two_jobs_of_a_multirun_write_one_file(cli):
     assert cli(*SELECT, "-m", "out=a.json,b.json", "length=2,3", "override=only.txt").status == 0
     lengths = {path.name: len(read_plan(path).tasks) for path in Path().glob("*.json")}

@@ -88,6 +88,7 @@ def test_bad_input_is_one_line(cli, options, message):
     assert message in result.err
 
 
+@pytest.mark.slow
 def test_the_command_imports_nothing_slow(tmp_path):
     program = (
         "import sys; from taskselect.cli import main; assert main(sys.argv[1:]) == 0\n"

@@ -39,6 +39,7 @@ def test_no_loss_on_one_task_reads_as_such():
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_an_odd_name_warns_of_nothing_and_stays_text(tmp_path):
     save_backtest_figure(table(["=$名,"], [2, 4]), Recommendation("=$名,", None, True), tmp_path)
     assert set(pd.read_csv(tmp_path / "backtest.csv")["filter"]) == {"'=$名,"}

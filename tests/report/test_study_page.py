@@ -59,6 +59,7 @@ def folder(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_every_figure_comes_with_its_data_and_users_text_stays_text(folder):
     page = (folder / "index.html").read_text()
     assert page.count('src="data:image/png') == page.count("src=") == len(FIGURES) == 17
@@ -70,6 +71,7 @@ def test_every_figure_comes_with_its_data_and_users_text_stays_text(folder):
     assert f",{HOSTILE}" not in (folder / "figure14.csv").read_text()
 
 
+@pytest.mark.slow
 def test_the_figures_data_are_what_the_log_holds(folder):
     shares = pd.read_csv(folder / "figure01.csv").set_index(["group", "family"])["share"]
     assert shares["OpenML group", "linear"] == pytest.approx(0.4)
@@ -84,6 +86,7 @@ def test_the_figures_data_are_what_the_log_holds(folder):
 
 
 @pytest.mark.parametrize("width", [360, 1280])
+@pytest.mark.slow
 def test_a_browser_shows_every_image_with_a_clean_console(folder, tmp_path, width):
     shown = open_page(folder / "index.html", width, tmp_path)
     assert shown.console == []
@@ -92,6 +95,7 @@ def test_a_browser_shows_every_image_with_a_clean_console(folder, tmp_path, widt
     assert shown.page_width <= width
 
 
+@pytest.mark.slow
 def test_the_browser_check_sees_a_broken_page(tmp_path):
     page = tmp_path / "index.html"
     page.write_text('<img src="data:image/png;base64,AAAA"><script>missing()</script>')
@@ -100,6 +104,7 @@ def test_the_browser_check_sees_a_broken_page(tmp_path):
     assert any("missing" in line for line in shown.console)
 
 
+@pytest.mark.slow
 def test_every_figure_takes_500_tasks():
     log = full_log((250, 250))
     design = SweepDesign(changes_of(log), Sizes(lengths=[1, 3], holdout_sizes=[1]), n_partitions=2)
@@ -111,6 +116,7 @@ def test_every_figure_takes_500_tasks():
             assert "nan" not in drawn.caption, number
 
 
+@pytest.mark.slow
 def test_a_figure_that_the_log_cannot_support_is_left_out_with_the_reason():
     log = synthetic_log(np.random.default_rng(0), groups=(5, 0), changes=1, repeats=1, trials=0)
     log = Log(log.tasks[["task"]], log.runs)
@@ -129,6 +135,7 @@ def test_a_figure_that_the_log_cannot_support_is_left_out_with_the_reason():
     assert "no shift partitions" in reasons["15"]
 
 
+@pytest.mark.slow
 def test_a_change_that_never_ran_outside_the_train_group_breaks_no_figure():
     log = synthetic_log(np.random.default_rng(0), groups=(4, 1), repeats=2, trials=0)
     outside = log.runs["task"].isin(log.tasks.query("group == 'other'")["task"])
@@ -149,6 +156,7 @@ def test_a_log_of_tasks_alone_still_gets_a_page(tmp_path):
     assert "<td>lonely</td>" in page
 
 
+@pytest.mark.slow
 def test_the_pages_command_makes_the_same_sweep(cli):
     log, awkward = full_log((4, 3)), 'it\'s a "b", 007'
     log = Log(log.tasks, log.runs.replace({"setup": {"change1": awkward}}))

@@ -106,6 +106,7 @@ def test_a_block_the_worst_task_and_the_logs_notes_need_no_click():
     assert to_terminal(found).splitlines()[2].startswith("t11")
 
 
+@pytest.mark.slow
 def test_many_tasks_still_fit_a_comment_and_the_page_has_them_all():
     runs = noisy_runs([1] * 500, repeats=1)
     found = verdict(runs.assign(task=runs["task"] + "x" * 300), "old", "new")
