@@ -1,6 +1,6 @@
 """Describing production: from its log or its data files to a folder that may be sent out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
@@ -98,6 +98,7 @@ def describe_files(
     target: str | None = None,
     targets: Mapping[str, str] | None = None,
     types: Mapping[str, str] | None = None,
+    add_descriptors: Mapping[str, Callable[..., float | None]] | None = None,
 ) -> Log:
     """Compute the descriptors of data files, each of which is a task of the file's name.
 
@@ -106,6 +107,8 @@ def describe_files(
         target: The column to predict.
         targets: The columns to predict of single tasks.
         types: The types of single tasks, where the target does not show them.
+        add_descriptors: Further descriptors by name, each a function of the training rows and the
+            objective.
 
     Returns:
         A log of tasks alone. Its `notes` say what was guessed.
@@ -126,7 +129,13 @@ def describe_files(
             raise unknown_name(f"task in {option}", task, files)
     notes: list[str] = []
     rows = [
-        describe_file(path, targets.get(task, target), notes.append, type=types.get(task))
+        describe_file(
+            path,
+            targets.get(task, target),
+            notes.append,
+            type=types.get(task),
+            descriptors=add_descriptors,
+        )
         for task, path in files.items()
     ]
     log = Log(pd.DataFrame(rows).assign(task=list(files)))

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from taskselect.data.descriptors import describe_file
+from taskselect import read_log
+from taskselect.data import Objective, Part, complexity, describe_file, read_split
 from taskselect.errors import InputError
 from tests.data.examples import customers, task_of
 
@@ -63,3 +64,84 @@ def test_parquet_categories_of_digits_are_meant_as_such(tmp_path):
     table = pd.DataFrame({"zip": digits, "y": digits})
     described, notes = describe(table, tmp_path, "y", "d.parquet")
     assert (described["categorical_fraction"], described["n_classes"], notes) == (1, 30, [])
+
+
+OWN = """
+def mean_of(train, objective, column):
+    return train.features.pop(column).mean() + objective.n_classes
+"""
+SHIPPED = ["class_entropy", "intrinsic_dimension", "stump_landmark", "linear_landmark"]
+
+
+@pytest.fixture
+def own_descriptor(cli, tmp_path):
+    """The options of a study and of `describe` for one data file and a function of the user's."""
+    files = {
+        "mine/own_descriptor.py": OWN,
+        "mine/descriptor/visits.yaml": "_target_: own_descriptor.mean_of\ncolumn: visits",
+        "mine/descriptor/broken.yaml": "_target_: own_descriptor.mean_of\ncolumn: gone",
+        "mine/descriptor/n_rows.yaml": "_target_: own_descriptor.mean_of\ncolumn: visits",
+        "mine/tasks/my.yaml": "d: {path: data/d.csv, target: churned}",
+        "data/d.csv": customers().to_csv(index=False),
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    return lambda command, *options: cli(command, "--config-dir", "mine", *options)
+
+
+@pytest.mark.slow
+def test_a_study_and_describe_compute_a_users_descriptor_alike(own_descriptor, tmp_path):
+    added = f"add_descriptors=[visits,{','.join(SHIPPED)}]"
+    study = ["tasks=my", "out=out", "setups=[baseline]", "repeats=1", "budget.trials=1"]
+    assert own_descriptor("run", *study).status == 0
+    runs = read_log(tmp_path / "out/log").runs
+    assert own_descriptor("run", *study, added).status == 0
+    assert own_descriptor("describe", "data=data", "target=churned", added, "out=share").status == 0
+
+    studied, described = (read_log(tmp_path / name) for name in ("out/log", "share"))
+    pd.testing.assert_frame_equal(studied.runs, runs)
+    names = ["visits", *SHIPPED]
+    pd.testing.assert_frame_equal(studied.tasks[names], described.tasks[names])
+    train = read_split(next((tmp_path / "out/cache/tasks").iterdir())).train
+    assert studied.tasks["visits"].item() == pytest.approx(train.features["visits"].mean() + 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("broken", "task 'd': the descriptor 'broken' failed (KeyError: 'gone')"),
+        ("n_rows", "give your descriptor another name"),
+        ("vists", "did you mean 'visits'"),
+    ],
+)
+def test_a_bad_descriptor_is_one_line(own_descriptor, name, message):
+    result = own_descriptor("fetch", "tasks=my", "out=out", f"add_descriptors={name}")
+    assert (result.status, result.err.count("\n")) == (2, 1)
+    assert message in result.err
+
+
+def test_only_the_shipped_descriptors_are_kept(tmp_path, monkeypatch):
+    calls = []
+    descriptors = {"own": lambda *_: calls.append(1), "entropy": complexity.class_entropy}
+    first = task_of(customers(), tmp_path, options={"descriptors": descriptors})
+    monkeypatch.setattr(complexity, "np", None)
+    again = task_of(customers(), tmp_path, options={"descriptors": descriptors})
+    assert again.added_descriptors["entropy"] == first.added_descriptors["entropy"] > 0.8
+    assert (len(calls), np.isnan(again.added_descriptors["own"])) == (2, True)
+
+
+@pytest.mark.parametrize("kind", ["binary", "regression"])
+def test_each_landmark_finds_the_shape_that_suits_its_model(kind):
+    a, b = np.random.default_rng(0).uniform(-1, 1, (2, 600))
+    features, objective = pd.DataFrame({"a": a, "b": b}), Objective.of(kind)
+
+    def landmarks(signal):
+        train = Part(features, signal if kind == "regression" else (signal > 0).astype(int))
+        models = ("stump", "linear", "neighbour")
+        return [getattr(complexity, f"{name}_landmark")(train, objective) for name in models]
+
+    stump, linear, _ = landmarks(a + b)
+    assert linear > stump + 0.2 > 0.35
+    stump, linear, neighbour = landmarks(a * b)
+    assert max(stump, linear) < 0.05 < 0.8 < neighbour

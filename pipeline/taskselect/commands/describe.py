@@ -11,6 +11,7 @@ from pathlib import Path
 
 from omegaconf import MISSING
 
+from taskselect.commands.shared.catalog import load_descriptors
 from taskselect.commands.shared.options import CommonOptions, as_mapping, option
 from taskselect.commands.shared.output import finish, show_notes
 from taskselect.errors import InputError, counted, list_names
@@ -43,6 +44,9 @@ class Options(CommonOptions):
     target: str | None = option(None, "data: the column to predict; by default it is guessed")
     targets: list[str] = option([], "data: the targets of single tasks, as [TASK=COLUMN,...]")
     types: list[str] = option([], "data: the types of single tasks, as [TASK=regression,...]")
+    add_descriptors: list[str] = option(
+        [], "data: further descriptors to compute", group="descriptor"
+    )
     tables: str = option("parquet", "the files to write", ["parquet", "csv"])
 
 
@@ -84,8 +88,10 @@ def main(options: Options) -> int:
 
 def _source(options: Options) -> Log:
     if options.log is not None and options.data is None:
-        if options.target or options.targets or options.types:
-            raise InputError("target=, targets= and types= are for data=, not log=; remove them")
+        if options.target or options.targets or options.types or options.add_descriptors:
+            raise InputError(
+                "target=, targets=, types= and add_descriptors= are for data=; remove them"
+            )
         folder = Path(options.log)
         if folder.is_dir() and not log_files(folder) and any(map(is_table_file, folder.iterdir())):
             raise InputError(f"{folder} is no log; if its files are data sets, give it as data=")
@@ -99,6 +105,7 @@ def _source(options: Options) -> Log:
         target=options.target,
         targets=as_mapping("targets", options.targets),
         types=as_mapping("types", options.types),
+        add_descriptors=load_descriptors(options.add_descriptors),
     )
 
 

@@ -49,6 +49,7 @@ def stage(study: Study) -> StageOutcome:
             "type": task.objective.type.value,
             "metric": task.objective.metric.name,
             **task.descriptors,
+            **task.added_descriptors,
         }
         for task in tasks
     ]

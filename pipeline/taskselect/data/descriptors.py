@@ -1,7 +1,11 @@
 """The numbers that describe a task without showing its rows."""
 
+import inspect
+import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +13,27 @@ import pandas as pd
 
 from taskselect.data.columns import column_types, misreadings, type_columns
 from taskselect.data.images import UnreadableImage
-from taskselect.data.labels import UnclearType, read_target
-from taskselect.data.metrics import Labels, TaskType
-from taskselect.data.sources import read_data_file
+from taskselect.data.labels import Target, UnclearType, read_target
+from taskselect.data.metrics import Labels, Objective, TaskType
+from taskselect.data.sampling import sample_and_split
+from taskselect.data.sources import key_of, read_data_file
 from taskselect.data.spec import DatasetSpec
-from taskselect.errors import InputError, list_names, unknown_name
+from taskselect.data.task import Part, Task, read_split
+from taskselect.errors import InputError, describe_error, list_names, unknown_name
+from taskselect.files import read_json, write_json
 from taskselect.tables import read_table
 
 _USUAL_TARGETS = ("target", "label", "class", "y")
+_TAKEN_NAMES = (
+    *("task", "group", "n_rows", "n_features", "n_classes", "is_regression"),
+    *(
+        f"{of}_fraction"
+        for of in ("numeric", "categorical", "text", "image", "missing", "minority")
+    ),
+)
+
+# A function of a task's training rows and its objective. NaN or None is an unknown value.
+Descriptor = Callable[[Part, Objective], float | None]
 
 
 def describe_table(
@@ -52,8 +69,63 @@ def describe_table(
     return descriptors
 
 
+def describe_task(task: Task, descriptors: Mapping[str, Descriptor]) -> dict[str, float]:
+    """Compute further descriptors of a built task.
+
+    The values of the shipped ones are kept beside its file. A user's function is called each
+    time, since an edit to anything that it imports may change it.
+
+    Args:
+        task: The task.
+        descriptors: The functions by name.
+
+    Returns:
+        Their values by name.
+    """
+    split = cache(partial(read_split, task.file))
+    values = {}
+    for name, descriptor in descriptors.items():
+        file = _kept_value(task, descriptor)
+        with suppress(OSError, ValueError, TypeError):
+            if file is not None:
+                values[name] = float(read_json(file))
+                continue
+        values[name] = _value(name, descriptor, split().train, split().objective)
+        if file is not None:
+            write_json(file, repr(values[name]))  # as text, since JSON has no NaN
+    return values
+
+
+def _kept_value(task: Task, descriptor: Descriptor) -> Path | None:
+    call = partial(descriptor)
+    module = inspect.getmodule(call.func)
+    if module is None or module.__name__ != "taskselect.data.complexity":
+        return None
+    key = key_of(task.fingerprint, inspect.getsource(module), call.func.__name__, call.keywords)
+    return task.file.parents[1] / "descriptors" / f"{key}.json"
+
+
+def _value(name: str, descriptor: Descriptor, train: Part, objective: Objective) -> float:
+    if name in _TAKEN_NAMES:
+        raise InputError(f"every task has {name!r} already; give your descriptor another name")
+    try:
+        # A copy, so that what one function does to the rows is not seen by the next.
+        value = descriptor(Part(train.features.copy(deep=False), train.labels.copy()), objective)
+        number = math.nan if value is None else float(value)
+    except Exception as error:
+        raise InputError(f"the descriptor {name!r} failed ({describe_error(error)})") from error
+    if math.isinf(number):
+        raise InputError(f"the descriptor {name!r} is {number}; return NaN for an unknown value")
+    return number
+
+
 def describe_file(
-    path: Path, target: str | None, note: Callable[[str], None], *, type: str | None = None
+    path: Path,
+    target: str | None,
+    note: Callable[[str], None],
+    *,
+    type: str | None = None,
+    descriptors: Mapping[str, Descriptor] | None = None,
 ) -> dict[str, float]:
     """Describe a data file as a study would describe its task.
 
@@ -63,6 +135,7 @@ def describe_file(
         note: Is told what was guessed, and what could not be described.
         type: The task's type. By default it follows from the target; where it does not, the
             descriptors of the target are left out.
+        descriptors: Further ones by name. They see the rows that train with `split_seed` 0.
 
     Returns:
         The descriptors by name.
@@ -84,13 +157,26 @@ def describe_file(
     try:
         found = read_target(table[target], type)
     except InputError as error:
-        if type is not None:
-            raise InputError(f"{path}: {error}") from error
         hint = " (types=[TASK=TYPE])" if isinstance(error, UnclearType) else ""
+        if type is not None or descriptors:
+            raise InputError(f"{path}: {error}{hint}") from error
         note(f"{path}: {error}{hint}. Until then, its n_classes and is_regression are empty")
         return describe_table(_features(path, table.drop(columns=target), note))
     features = _features(path, table.drop(columns=target).take(found.rows), note)
-    return describe_table(features, found.labels, found.type)
+    values = describe_table(features, found.labels, found.type)
+    try:
+        return values | (_of_train_rows(features, found, descriptors) if descriptors else {})
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def _of_train_rows(
+    features: pd.DataFrame, target: Target, descriptors: Mapping[str, Descriptor]
+) -> dict[str, float]:
+    rows, _, _ = sample_and_split(target, len(target.rows), np.random.PCG64(0))
+    train = Part(features.take(rows).reset_index(drop=True), target.labels[rows])
+    objective = Objective.of(target.type, target.n_classes)
+    return {name: _value(name, one, train, objective) for name, one in descriptors.items()}
 
 
 def _guessed_target(path: Path, columns: list[str]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from taskselect.data import sources
 from taskselect.data.build import REVISION, build_rows
+from taskselect.data.descriptors import Descriptor, describe_task
 from taskselect.data.sources import OpenML, Source, Unavailable, key_of
 from taskselect.data.spec import DatasetSpec
 from taskselect.data.task import DamagedTaskFile, Header, Task, read_header, write_task
@@ -31,6 +32,7 @@ class FetchOptions:
         download_seconds: The deadline for one data set.
         offline: Whether what would need a server is unavailable.
         openml_server: The address of OpenML's XML API.
+        descriptors: Functions by name, whose values each task gets beside the usual ones.
 
     Example:
         >>> FetchOptions(Path("cache"), subsample=True).split_seed
@@ -44,6 +46,7 @@ class FetchOptions:
     download_seconds: float = 1800.0
     offline: bool = False
     openml_server: str = OPENML_SERVER
+    descriptors: Mapping[str, Descriptor] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.mirror is not None and not self.mirror.is_dir():
@@ -209,7 +212,7 @@ def _task(
     origin = source.origin
     if header.unlabelled_rows:
         origin += f", without its {header.unlabelled_rows:,} unlabelled rows"
-    return Task(
+    task = Task(
         name=name,
         group=spec.group or "other",
         fingerprint=header.fingerprint,
@@ -221,6 +224,7 @@ def _task(
         credit="; ".join(filter(None, [spec.credit, spec.licence])) or None,
         objective=header.objective,
     )
+    return replace(task, added_descriptors=describe_task(task, options.descriptors))
 
 
 def _cached(spec: DatasetSpec, source: Source, options: FetchOptions) -> tuple[Path, Header]:

@@ -79,6 +79,7 @@ class Task:
         outside_id: Its name in other tools.
         credit: Who made the data, and its licence.
         objective: Its type and metric.
+        added_descriptors: Those that the study asked for. They go to the log, and decide no run.
 
     Example:
         >>> from taskselect.data import DatasetSpec, FetchOptions, fetch_tasks
@@ -97,6 +98,7 @@ class Task:
     outside_id: str | None = None
     credit: str | None = None
     objective: Objective = field(default_factory=Objective)
+    added_descriptors: dict[str, float] = field(default_factory=dict)
 
 
 class DamagedTaskFile(Exception):

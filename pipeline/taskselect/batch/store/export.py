@@ -217,7 +217,10 @@ def _without_trials(store: Store, keys: dict[Slot, str], batch: Batch, old: Log)
     runs = pd.DataFrame(rows, columns=[*Slot._fields, *_RUN_FIELDS])
     fetched = batch.fetched.tasks
     tasks = pd.DataFrame(
-        [{"task": normal_name(t.name), "group": t.group, **t.descriptors} for t in fetched]
+        [
+            {"task": normal_name(t.name), "group": t.group, **t.descriptors, **t.added_descriptors}
+            for t in fetched
+        ]
     )
     tasks = _with_other_columns(tasks, old.tasks, "task")
     about = {

@@ -1,6 +1,6 @@
 """Objects from the config groups, shipped or the user's, and a config's errors as one line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -126,6 +126,24 @@ def filter_definitions(
                     f"filter_options.{name}.{key} is {value!r}; give a value like {usual!r}"
                 )
         found[name] |= given
+    return found
+
+
+def load_descriptors(names: Sequence[str]) -> dict[str, Callable[..., Any]]:
+    """Find descriptors by the names of their files.
+
+    Args:
+        names: Of files under `descriptor/`, each with a function as `_target_`.
+
+    Returns:
+        The functions by name, with the files' other keys as their arguments.
+    """
+    found = {}
+    for name, definition in (definitions("descriptor", names) if names else {}).items():
+        if "_target_" not in definition:
+            raise InputError(f"in the descriptor {name!r}: _target_ must name a function")
+        with as_input_errors(f"the descriptor {name!r}"):
+            found[name] = instantiate(definition, _convert_="all", _partial_=True)
     return found
 
 

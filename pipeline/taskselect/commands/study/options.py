@@ -86,6 +86,9 @@ class TaskOptions:
     mirror: str | None = option(None, "a folder of NAME.parquet files, read in place of downloads")
     subsample: bool = option(False, "take a sample of a large data set's rows")
     split_seed: int = option(0, "of the samples and the splits of rows")
+    add_descriptors: list[str] = option(
+        [], "descriptors to compute beside the usual ones", group="descriptor"
+    )
     download_seconds: float = option(FetchOptions.download_seconds, "the limit on one download")
     openml_server: str = option(FetchOptions.openml_server, "where OpenML's data sets come from")
 

@@ -9,7 +9,7 @@ from omegaconf import MISSING, OmegaConf
 
 from taskselect.automl.system import Budget, System
 from taskselect.batch import Setup, WarmStart
-from taskselect.commands.shared.catalog import as_input_errors, build, definitions
+from taskselect.commands.shared.catalog import as_input_errors, build, definitions, load_descriptors
 from taskselect.commands.study.folders import Folders, save_config
 from taskselect.commands.study.options import StudyOptions
 from taskselect.data import DatasetSpec, Fetched, FetchOptions, fetch_tasks
@@ -87,6 +87,7 @@ class Study:
             download_seconds=options.download_seconds,
             offline=offline,
             openml_server=options.openml_server,
+            descriptors={} if offline else load_descriptors(options.add_descriptors),
         )
         fetched = fetch_tasks(specs, fetch_options, options.only)
         if not fetched.tasks and not fetched.unavailable:

@@ -1,0 +1,1 @@
+_target_: taskselect.data.complexity.class_entropy

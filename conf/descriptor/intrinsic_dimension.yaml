@@ -1,0 +1,2 @@
+_target_: taskselect.data.complexity.intrinsic_dimension
+variance: 0.95

@@ -1,0 +1,2 @@
+_target_: taskselect.data.complexity.neighbour_landmark
+neighbours: 5
