@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 from benchmarks.targets import Target, conclude
 
-from tests.batch.studies import is_alive, start_command, timeless, wait_until
+from tests.batch.studies import kill, start_command, timeless, wait_until
 
 STUDY = ["study=demo", "only=[digits_odd,tumour,diabetes,flower_edges]", "budget.trials=2"]
 REPEATS = 3
@@ -39,16 +39,6 @@ def stored(out: Path) -> int:
 
 def wait_for_runs(driver: subprocess.Popen[str], out: Path, count: int) -> None:
     wait_until(lambda: stored(out) >= count or driver.poll() is not None, PATIENCE)
-
-
-def kill(process: subprocess.Popen) -> int:
-    """Gives how many of its descendants are still there ten seconds later."""
-    family = psutil.Process(process.pid).children(recursive=True)
-    process.kill()
-    process.wait()
-    with suppress(AssertionError):
-        wait_until(lambda: not any(is_alive(member.pid) for member in family), 10)
-    return sum(is_alive(member.pid) for member in family)
 
 
 def kills(out: Path, start_up: float, rng: random.Random) -> list[Target]:

@@ -31,7 +31,7 @@ class Inline(Executor):
         self.requests, self._in_flight = [], []
         self.workers, self._random, self._before = workers, random.Random(seed), before
 
-    def running(self):
+    def start(self):
         return nullcontext()
 
     def has_room(self):
@@ -113,3 +113,15 @@ def is_alive(pid):
     with suppress(psutil.NoSuchProcess):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def kill(process):
+    """Gives how many of its descendants are still there ten seconds later."""
+    family = []
+    with suppress(psutil.NoSuchProcess):
+        family = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    process.wait()
+    with suppress(AssertionError):
+        wait_until(lambda: not any(is_alive(member.pid) for member in family), 10)
+    return sum(is_alive(member.pid) for member in family)

@@ -12,6 +12,7 @@ from taskselect.automl import Params, Trial
 from taskselect.errors import InputError
 
 _LONGEST_ERROR = 300
+_LINES_SHOWN = 8
 
 
 class Slot(NamedTuple):
@@ -64,6 +65,7 @@ class RunResult:
     error: str | None = None  # one line
     details: str | None = None  # the end of what the run printed, with any traceback
     libraries: dict[str, list[str]] = field(default_factory=dict)
+    measures: dict[str, float] = field(default_factory=dict)  # a program's, by the log's column
 
 
 class StoredRun(NamedTuple):
@@ -89,6 +91,21 @@ def one_line(error: BaseException) -> str:
     if not isinstance(error, InputError):
         text = f"{type(error).__name__}: {text}".removesuffix(": ")
     return text[:_LONGEST_ERROR]
+
+
+def last_lines(printed: str) -> list[str]:
+    """Pick the lines that say why a run failed.
+
+    Args:
+        printed: The end of its output.
+
+    Returns:
+        A few lines, indented, without control characters.
+    """
+    _, fatal, rest = printed.rpartition("Fatal Python error")  # it lists the innermost call first
+    lines = (fatal + rest).splitlines()
+    shown = lines[:_LINES_SHOWN] if fatal else lines[-_LINES_SHOWN:]
+    return ["  " + "".join(filter(str.isprintable, line)) for line in shown]
 
 
 def notify(text: str) -> None:

@@ -17,26 +17,39 @@ from omegaconf import MISSING
 from taskselect.commands.shared.options import option
 from taskselect.commands.shared.output import finish
 from taskselect.commands.verdict import EXIT_STATUS, VerdictOptions
-from taskselect.decision import Gate, Run
+from taskselect.decision import Gate, Policy, Run
 from taskselect.errors import counted, require_at_least
+from taskselect.logs import Log
 from taskselect.report.names import plain_table
 
 RUNS_NEEDED = 5
 
 
 @dataclass
-class Options(VerdictOptions):
-    """The options of `next`."""
+class GateOptions(VerdictOptions):
+    """Of the commands that ask a `Gate`."""
 
-    log: str = option(MISSING, "the log of the development tasks, with any results so far")
-    production: str = option(MISSING, "production's log, or one table of its tasks' descriptors")
     baseline: str = option(MISSING, "the setup before the change")
     modified: list[str] = option(MISSING, "the setup after it, or a list to find the best of")
-    runs: int | None = option(None, "the most runs to list; by default, all up to the next look")
     max_runs: int | None = option(None, "the most runs in all; by default 48 of each candidate")
     max_hours: float | None = option(None, "the most run time in all")
     max_repeats: int | None = option(None, "the most runs of a setup on one task")
     ignore: list[str] = option([], "descriptors of production to leave out")
+
+    def make_gate(self, log: Log | str, production: Log | str, policy: Policy) -> Gate:
+        """Make the gate of these options for a `log`, its `production` and a `policy`."""
+        limits = {name: getattr(self, name) for name in ("max_runs", "max_hours", "max_repeats")}
+        change = self.baseline, self.modified
+        return Gate(log, production, *change, policy=policy, ignore=self.ignore, **limits)
+
+
+@dataclass
+class Options(GateOptions):
+    """The options of `next`."""
+
+    log: str = option(MISSING, "the log of the development tasks, with any results so far")
+    production: str = option(MISSING, "production's log, or one table of its tasks' descriptors")
+    runs: int | None = option(None, "the most runs to list; by default, all up to the next look")
     gate: bool = option(False, "exit with 3 for hold, 4 for inconclusive, 5 if runs are needed")
 
 
@@ -45,17 +58,7 @@ def main(options: Options) -> int:
     if options.runs is not None:
         require_at_least("runs", options.runs, 1)
     paths = options.verdict_files(reads=[options.log, options.production])
-    gate = Gate(
-        options.log,
-        options.production,
-        options.baseline,
-        options.modified,
-        policy=options.read_policy(),
-        max_runs=options.max_runs,
-        max_hours=options.max_hours,
-        max_repeats=options.max_repeats,
-        ignore=options.ignore,
-    )
+    gate = options.make_gate(options.log, options.production, options.read_policy())
     if not gate.done:
         finish(options, *_next_runs(gate, options.runs))
         return RUNS_NEEDED if options.gate else 0

@@ -32,7 +32,7 @@ _PAGE = FileKind("a verdict's page", r'<!doctype html>.*<h1><span class="decisio
 class VerdictOptions(CommonOptions):
     """Of the commands that end with a verdict: the policy, and the files to write."""
 
-    policy: str | None = option(None, "a YAML file that sets any of the next 13 options")
+    policy: str | None = option(None, "a YAML file with any of the options that decide a verdict")
     max_error_increase: float | None = option(
         None, "the share of extra error that passes as no worse, such as 0.01"
     )

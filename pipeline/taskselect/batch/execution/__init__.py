@@ -6,6 +6,7 @@ process, in `supervisor`, forks the run. `dask` is not imported here, as it need
 
 from taskselect.batch.execution.dispatch import RunSource, deferred_signals, dispatch
 from taskselect.batch.execution.executors import Executor, LocalExecutor
+from taskselect.batch.execution.program_run import ProgramRun
 from taskselect.batch.execution.request import Limits, RunRequest
 from taskselect.batch.execution.system_run import SystemRun
 
@@ -13,6 +14,7 @@ __all__ = [
     "Executor",
     "Limits",
     "LocalExecutor",
+    "ProgramRun",
     "RunRequest",
     "RunSource",
     "SystemRun",

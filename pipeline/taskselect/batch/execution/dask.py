@@ -58,7 +58,7 @@ class DaskExecutor(Executor):
         self._placeholders: list[Any] = []
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def start(self) -> Iterator[None]:
         """Connect to the cluster; see `Executor`."""
         with ExitStack() as stack:
             place = self._address or stack.enter_context(_local_cluster(self.workers))

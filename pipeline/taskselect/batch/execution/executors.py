@@ -5,7 +5,7 @@ import subprocess
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from queue import Empty, SimpleQueue
@@ -39,9 +39,21 @@ class Executor(ABC):
     """
 
     workers: int
+    _is_running = False
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Have the workers for a block. In nested blocks they last until the outermost ends."""
+        was_running = self._is_running
+        with nullcontext() if was_running else self.start():
+            self._is_running = True
+            try:
+                yield
+            finally:
+                self._is_running = was_running
 
     @abstractmethod
-    def running(self) -> AbstractContextManager[None]:
+    def start(self) -> AbstractContextManager[None]:
         """Return a context that starts the workers, and ends them with any run in flight."""
 
     @abstractmethod
@@ -167,7 +179,7 @@ class LocalExecutor(Executor):
         self.workers = workers
 
     @contextmanager
-    def running(self) -> Iterator[None]:
+    def start(self) -> Iterator[None]:
         """Start the threads; see `Executor`."""
         self._in_flight, stopping = 0, Event()
         self._requests: SimpleQueue[RunRequest | None] = SimpleQueue()

@@ -7,13 +7,12 @@ from itertools import product
 from pathlib import Path
 
 from taskselect.batch.planning import StudyState
-from taskselect.batch.runs import RunStatus, Slot, StoredRun
+from taskselect.batch.runs import RunStatus, Slot, StoredRun, last_lines
 from taskselect.batch.status.times import TimeEstimate, format_duration
 from taskselect.batch.store import Store, restore, run_keys
 from taskselect.errors import counted, list_names
 
 _FAILURES_SHOWN = 12
-_LINES_SHOWN = 8
 _Run = tuple[Slot, StoredRun | None, bool]  # with its latest result, and whether that settles it
 
 
@@ -93,11 +92,7 @@ class StudySummary(RunCounts):
         examples = {f.setup: f.run_key for f in reversed(self.failures) if f.run_key in printed}
         for setup, key in sorted(examples.items()):
             yield f"\nThe last lines from a failed run of {setup}:"
-            # Python's report of a crash lists the innermost call first.
-            _, fatal, rest = printed[key].rpartition("Fatal Python error")
-            lines = (fatal + rest).splitlines()
-            for line in lines[:_LINES_SHOWN] if fatal else lines[-_LINES_SHOWN:]:
-                yield "  " + "".join(filter(str.isprintable, line))
+            yield from last_lines(printed[key])
 
 
 def forecast(state: StudyState, workers: int) -> str:
@@ -175,7 +170,7 @@ def summarise_log(store: Store, folder: Path) -> StudySummary | None:
         others, or None if there are no runs.
     """
     keys, stored = run_keys(restore(store, folder)), store.runs()
-    pairs, repeats = {slot[:2] for slot in keys}, {slot.repeat for slot in keys}
+    pairs, repeats = {(slot.task, slot.setup) for slot in keys}, {slot.repeat for slot in keys}
     slots = (Slot(*pair, repeat) for pair, repeat in product(sorted(pairs), repeats))
     runs = ((slot, stored.get(keys.get(slot, "")), slot in keys) for slot in slots)
     return _count(runs, None) if keys else None

@@ -159,7 +159,7 @@ class Store:
     def _insert(self, key: str, slot: Slot, result: RunResult) -> None:
         row = vars(result) | slot._asdict() | {"run_key": key, "status": result.status.value}
         row |= {name: _json(row[name]) for name in ("best_params", "libraries")}
-        del row["trials"]
+        del row["trials"], row["measures"]
         places = ", ".join(f":{name}" for name in row)
         self._connection.execute("DELETE FROM runs WHERE run_key = ?", [key])
         self._connection.execute(f"INSERT INTO runs ({', '.join(row)}) VALUES ({places})", row)

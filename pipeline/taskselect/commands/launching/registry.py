@@ -20,6 +20,7 @@ LOG_COMMANDS = {
     "select": "choose the tasks to run for a change",
     "verdict": "ship, hold or inconclusive",
     "next": "the runs that a decision needs next, or its verdict",
+    "gate": "do those runs, by your program or a study, and give the verdict",
     "backtest": "how well each filter would have judged past changes",
 }
 COMMANDS = STUDY_COMMANDS | LOG_COMMANDS
@@ -49,7 +50,7 @@ class Command:
     @property
     def of_study(self) -> bool:
         """Whether its options are composed from `conf/config.yaml` and a study's file."""
-        return self.name not in LOG_COMMANDS
+        return self.name == "gate" or self.name not in LOG_COMMANDS
 
     @property
     def groups(self) -> tuple[str, ...]:

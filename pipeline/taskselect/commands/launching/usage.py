@@ -46,7 +46,8 @@ def _option_lines(command: Command) -> Iterator[str]:
     hidden = _hidden(command)
     options = [row for row in declared(command.module.Options()) if row[0] != "json"]
     options = [row for row in options if row[0].partition(".")[0] not in hidden]
-    options.sort(key=lambda row: row[2] != MISSING)
+    own = inspect.get_annotations(command.module.Options) if command.of_study else {}
+    options.sort(key=lambda row: (row[2] != MISSING, row[0] not in own))
     if command.of_study:
         yield "  study=demo"
         yield _explained("a file of options, which replace the defaults below", _shipped("study"))
@@ -90,5 +91,6 @@ def _hidden(command: Command) -> set[str]:
         return tasks | search | batch
     return {
         "fetch": search | batch | analysis | {"seed"},
+        "gate": analysis - {"log", "pairing", "ties", "quality"} | {"add", "dry_run"},
         "status": batch - {"workers"} | analysis,
     }.get(str(command.name), analysis)

@@ -1,0 +1,37 @@
+"""A gate that is killed at random moments ends with the runs and verdict of one that is not.
+
+Its program takes a random time, so runs end in another order each time.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from benchmarks.targets import Target, conclude
+
+from tests.batch.gates import kill_a_gate
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        found = kill_a_gate(Path(scratch), arguments.kills, arguments.seed)
+    conclude(
+        [
+            Target("runs of the gate that was never stopped", found["runs"]),
+            Target("kills", found["kills"], at_least=arguments.kills),
+            Target("kills after that start had logged runs", found["midway"]),
+            Target("calls that ended too late to be logged", found["in_flight"]),
+            Target("logged runs that were lost or done again", found["lost"], at_most=0),
+            Target("runs in which the two logs differ", found["differing"], at_most=0),
+            Target("verdicts that differ", found["other_verdict"], at_most=0),
+            Target("processes left by a killed gate", found["left"], at_most=0),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+"""A log of past changes, and a program that benchmarks any setup on its tasks."""
+
+import json
+import random
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from taskselect.logs import Log, read_log, write_log
+from tests.batch.studies import kill, start_command, wait_until
+
+PROGRAM = """
+import os, random, sys, time
+
+def quality(task, setup, repeat):
+    own = lambda *key: random.Random(repr(key))
+    effect = {"better": 0.006, "worse": -0.012}.get(setup, 0) + own(task, setup).gauss(0, 0.006)
+    return own(task).uniform(0.75, 0.9) + effect + own(task, setup, repeat).gauss(0, 0.004)
+
+if __name__ == "__main__":
+    *_, task, setup, repeat = sys.argv
+    time.sleep(random.uniform(0, 0.5) * ("--nap" in sys.argv))
+    if setup == os.environ.get("BROKEN"):
+        sys.exit("cannot fit the model")
+    with open("calls", "a") as file:
+        print(task, setup, repeat, file=file)
+    print("fitting...", quality(task, setup, int(repeat)), sep="\\n")
+"""
+
+
+def write_history(folder, n_tasks=20):
+    """Writes a log, production and the program. Gives the gate's arguments, less `modified`."""
+    program = {"__name__": "bench"}
+    exec(PROGRAM, program)
+    rng = np.random.default_rng(0)
+    tasks = pd.DataFrame({"task": [f"t{index:02}" for index in range(n_tasks)]})
+    tasks["n_rows"], tasks["n_features"] = (10 ** rng.uniform(1, 4, (2, n_tasks))).astype(int)
+    rows = [
+        (task, setup, repeat, program["quality"](task, setup, repeat), 60.0)
+        for task in tasks["task"]
+        for setup in ("main", "v1", "v2", "v3", "v4")
+        for repeat in range(3)
+    ]
+    runs = pd.DataFrame(rows, columns=["task", "setup", "repeat", "quality", "seconds"])
+    write_log(Log(tasks, runs), folder / "log")
+    tasks.assign(task="c" + tasks["task"]).to_csv(folder / "production.csv", index=False)
+    (folder / "bench.py").write_text(PROGRAM)
+    call = f"program=[{sys.executable},-S,bench.py]"
+    return ["gate", "log=log", "production=production.csv", "baseline=main", call, "workers=2"]
+
+
+def results(folder):
+    """The quality of each run in the log."""
+    runs = read_log(Path(folder, "log")).runs
+    return runs.set_index(["task", "setup", "repeat"])["quality"].to_dict()
+
+
+def calls(folder):
+    """The runs that the program has finished, each as often as it did."""
+    file = Path(folder, "calls")
+    lines = file.read_text().splitlines() if file.exists() else []
+    return [(task, setup, int(repeat)) for task, setup, repeat in map(str.split, lines)]
+
+
+def kill_a_gate(root, kills, seed):
+    """Runs one gate calmly, and another with SIGKILL at random moments. Gives counts to compare.
+
+    Most kills come within a second of the end of a randomly chosen call; the others, in start-up.
+    """
+    calm, troubled, rng, found = root / "calm", root / "troubled", random.Random(seed), Counter()
+    write_history(calm)
+    arguments = [a.replace("bench.py", "bench.py,--nap") for a in write_history(troubled)]
+
+    def start(folder):
+        return start_command(*arguments, "modified=same", "json=true", cwd=folder)
+
+    began, gate = time.monotonic(), start(calm)
+    wait_until(lambda: calls(calm) or gate.poll() is not None)
+    start_up, verdict = time.monotonic() - began, json.loads(gate.communicate()[0])
+    found["runs"] = len(calls(calm))
+    logged = results(troubled)
+    history = len(logged)
+    for moment in sorted(rng.choices(range(1, found["runs"]), k=kills)):
+        before, to_come = len(calls(troubled)), moment - (len(logged) - history)
+        with start(troubled) as gate:
+            enough = before + to_come
+            wait_until(lambda n=enough, g=gate: len(calls(troubled)) >= n or g.poll() is not None)
+            time.sleep(rng.uniform(0, 1 if to_come > 0 else start_up))
+            found["kills"] += gate.poll() is None
+            found["left"] += kill(gate)
+        now, called = results(troubled), calls(troubled)[before:]
+        found["lost"] += sum(run in called or now.get(run) != logged[run] for run in logged)
+        found["midway"] += len(now) > len(logged)
+        found["in_flight"] += sum(run not in now for run in called)
+        logged = now
+    found["other_verdict"] = _untimed(json.loads(start(troubled).communicate()[0])) != _untimed(
+        verdict
+    )
+    found["differing"] = len(results(calm).items() ^ results(troubled).items())
+    return found
+
+
+def _untimed(verdict):
+    keys = ("decision", "failed_rules", "p_improve", "interval", "error_reduction_interval")
+    return [verdict[key] for key in keys]

@@ -1,0 +1,120 @@
+"""`taskselect gate` as a user calls it, with the runs done in this process unless it says not."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from taskselect import Gate
+from taskselect.logs import read_log
+from tests.batch.gates import calls, kill_a_gate, results, write_history
+from tests.batch.studies import Inline, write_config
+
+GROUPS = dict.fromkeys("abcdefgh", "openml")
+
+
+@pytest.fixture
+def gate(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("taskselect.commands.study.batch.LocalExecutor", Inline)
+    arguments = write_history(tmp_path)
+    return lambda *more: cli(*arguments, *more)
+
+
+@pytest.fixture
+def study(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("taskselect.commands.study.batch.LocalExecutor", Inline)
+    setups = {"base": {}, "other": {}, "broken": {"fault": "raises"}}
+    return [*write_config(tmp_path / "mine", setups, GROUPS), "setups=[base,other]", "out=s"]
+
+
+@pytest.mark.slow
+def test_the_command_does_the_runs_that_the_gate_asks_for_and_no_more(gate, tmp_path):
+    history = read_log("log")
+    result = gate("modified=worse", "markdown=comment.md", "json=true")
+    assert (result.status, result.json["decision"]) == (3, "hold")
+    assert Path("comment.md").read_text().startswith("### Hold")
+    assert "runs  worse [" in result.err
+
+    logged, by_hand, asked = results(tmp_path), Gate(history, "production.csv", "main", "worse"), []
+    while runs := by_hand.ask():
+        asked += runs
+        for run in runs:
+            by_hand.tell(run, logged[run])
+    assert sorted(calls(tmp_path)) == sorted(asked)
+    assert len(logged) == len(history.runs) + len(asked)
+    assert result.json["interval"] == pytest.approx(by_hand.verdict().interval)
+
+    assert gate("modified=worse").status == 3
+    assert len(calls(tmp_path)) == len(asked)
+
+
+def test_a_slip_in_the_program_leaves_the_log_alone(gate, tmp_path):
+    Path("bench.py").write_text("import no_such_module")
+    before = results(tmp_path)
+    result = gate("modified=better", "max_runs=4")
+    assert result.status == 2
+    assert "every call of the program failed (the program exited with status 1)" in result.err
+    assert results(tmp_path) == before
+
+
+@pytest.mark.slow
+def test_a_setup_that_always_fails_is_held_until_its_runs_are_retried(gate, monkeypatch):
+    monkeypatch.setenv("BROKEN", "better")
+    assert gate("modified=better", "max_runs=8").status == 3
+    assert set(read_log("log").runs.query("setup == 'better'")["status"]) == {"error"}
+    monkeypatch.delenv("BROKEN")
+    assert gate("modified=better", "max_runs=8", "retry_failed=true").status in (0, 4)
+    assert read_log("log").runs["quality"].notna().all()
+
+
+def test_a_gate_that_is_out_of_time_does_not_ship(gate):
+    result = gate("modified=better", "stop_after=0.001s", "json=true")
+    assert (result.status, result.json["done"]) == (4, False)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["log=log"], "give both log= and program="),
+        (["log=log", "program=python bench.py"], "'python bench.py' is missing or not executable"),
+        (["log=log", f"program=[{sys.executable}]", "only=[a]"], "only= is for a study"),
+        (["dry_run=true"], "`taskselect next` lists them"),
+    ],
+)
+def test_a_bad_option_is_one_line(cli, options, message):
+    result = cli("gate", "baseline=main", "modified=new", *options)
+    assert (result.status, result.err.count("\n")) == (2, 1)
+    assert message in result.err
+
+
+@pytest.mark.slow
+def test_on_a_study_it_adds_the_runs_that_a_batch_would_do(cli, study):
+    cli("run", *study, "repeats=1")
+    before = read_log("s/log")
+    result = cli("gate", *study, "baseline=base", "modified=broken", "max_runs=8", "json=true")
+    assert (result.status, result.json["decision"]) == (3, "hold")
+    after = read_log("s/log").runs
+    assert set(before.runs["run_key"]) < set(after["run_key"])
+
+    whole = cli("run", *study[:-2], "out=s", "json=true").json
+    assert whole["earlier_logs"] == []
+    assert set(after["run_key"]) < set(read_log("s/log").runs["run_key"])
+
+
+@pytest.mark.slow
+def test_a_new_study_is_gated_on_one_dask_cluster(cli, study, monkeypatch):
+    dask = pytest.importorskip("taskselect.batch.execution.dask", reason="needs the dask extra")
+    start, clusters = dask._local_cluster, []
+    monkeypatch.setattr(dask, "_local_cluster", lambda n: clusters.append(n) or start(n))
+    change = ["baseline=base", "modified=other", "max_runs=24"]
+    result = cli("gate", *study, *change, "executor=dask", "workers=1")
+    assert result.status in (0, 3, 4)
+    assert (result.err.count("runs  worse [") > 1, clusters) == (True, [1])
+    assert "quality=test_quality" in result.out
+
+
+@pytest.mark.slow
+def test_a_killed_gate_ends_with_the_same_runs_and_verdict(tmp_path):
+    found = kill_a_gate(tmp_path, kills=2, seed=0)
+    assert found["kills"] == 2
+    assert [found[name] for name in ("lost", "differing", "other_verdict", "left")] == [0] * 4
