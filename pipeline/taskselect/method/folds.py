@@ -33,5 +33,5 @@ def repeats_are_shared(runs: pd.DataFrame) -> bool:
     # Sums over the ordered pairs of setups within each repeat of a task.
     products = (sums["first"] ** 2 - sums["second"]).sum()
     squares = ((counts - 1) * sums["second"]).sum()
-    spread = np.sqrt(2 * (sums["second"] ** 2 - sums["fourth"]).sum())
+    spread = np.sqrt(2 * abs((sums["second"] ** 2 - sums["fourth"]).sum()))
     return bool(products > _LEAST_CORRELATION * squares and products > _LEAST_Z * spread > 0)
