@@ -104,7 +104,10 @@ class _Samples:
     def telling_change(self) -> Change:
         if "shift" not in self.layouts:
             return Change(*self._logits.mean().abs().idxmin())
-        inside, outside = (self._logits.iloc[pool] for pool in self.layouts["shift"].pools.groups)
+        layout = self.layouts["shift"]
+        sizes = (layout.train_size, layout.holdout_sizes[-1])
+        drawn = layout.draw(_PARTITIONS, sizes, np.random.default_rng(0))
+        inside, outside = (self._logits.iloc[side.ravel()] for side in (drawn.train, drawn.holdout))
         return Change(*(inside.mean() - outside.mean()).abs().fillna(-1).idxmax())
 
     def why(self, change: Change) -> str:
