@@ -146,7 +146,8 @@ def _trial(record: dict[str, Any], problem: Problem, offset: float | None) -> Tr
     quality = _best_quality(problem.objective) - record["validation_loss"]
     return Trial(
         _params(record["learner"], record["config"]),
-        *((quality, "complete") if math.isfinite(quality) else (None, "failed")),
+        quality if math.isfinite(quality) else None,
+        "complete" if math.isfinite(quality) else "failed",
         # It repeats the rows of a rare class.
         fidelity=min(1.0, record["sample_size"] / len(problem.train.labels)),
         seconds=None if offset is None else record["trial_time"],

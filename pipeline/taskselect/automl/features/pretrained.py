@@ -18,7 +18,8 @@ _BATCH = 32
 _MOST_TOKENS = 128
 _SIDE = 112  # pixels: a quarter of the cost of the usual 224
 _COMPONENTS = 96
-_IMAGENET_MEAN, _IMAGENET_DEVIATION = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
+_IMAGENET_MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+_IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 def check_installed() -> None:
