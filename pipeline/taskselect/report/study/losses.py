@@ -1,4 +1,4 @@
-"""Figures 4, 7 and 13: loss by filter length."""
+"""Figures 4, 7, 13, A and B: the filters' losses, by length and by cost."""
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,12 +11,17 @@ from taskselect.logs.log import Log
 from taskselect.report.study import drawing, rows
 from taskselect.report.study.drawing import Drawing
 from taskselect.report.study.rows import KIND_WORDS, FigureUnavailable, change_words, panel_title
-from taskselect.report.style import GREY
+from taskselect.report.style import GREY, filter_line
 
 # The doubt in a loss itself is mostly common to the filters, and would hide their differences.
 _ERROR = "gain_over_all_error"
 _INTERVALS = "90% intervals for a filter's difference from all tasks, from resampling the tasks"
 _BANDS = f"Bands are {_INTERVALS}; a strip repeats one length's."
+_OURS = "calibrated"
+_COLUMNS = [
+    *("partition", "train_size", "holdout_size", "filter", "length", "partitions"),
+    *("cost_share", "excess_loss", "gain_over_all", _ERROR),
+]
 
 
 def draw_baselines(log: Log, sweep: Sweep) -> Drawing:
@@ -121,4 +126,103 @@ def _best_words(panel: pd.DataFrame) -> str:
         f"the best feasible filter of length {short} is {best['filter']}, with "
         f"{best['excess_loss']:.3f} against {best['excess_loss'] + best['gain_over_all']:.3f} for "
         "all tasks"
+    )
+
+
+def draw_calibrated(log: Log, sweep: Sweep) -> Drawing:
+    data = _losses(sweep)
+    if _OURS not in set(data["filter"]):
+        raise FigureUnavailable(f"the sweep has no {_OURS} filter")
+    data = pd.concat(rows.at_holdout(data, end) for end in ("min", "max")).drop_duplicates()
+    kinds = data.groupby("partition", sort=False)
+    columns = kinds["holdout_size"].nunique().max()
+    figure, grid = drawing.panels(len(kinds), columns, 1 + 1.75 * len(kinds))
+    findings = []
+    for (_, of_kind), row in zip(kinds, grid, strict=True):
+        for axes in row[of_kind["holdout_size"].nunique() :]:
+            axes.set_visible(False)
+        for (_, panel), axes in zip(of_kind.groupby("holdout_size"), row, strict=False):
+            ours = panel["filter"] == _OURS
+            drawing.plot_lines(axes, panel[~ours], "excess_loss", linewidth=1, markersize=2.2)
+            drawing.plot_lines(axes, panel[ours], "excess_loss", linewidth=2.4, markersize=6)
+            drawing.plot_bands(axes, panel[ours], "excess_loss", _ERROR)
+            drawing.stop_at_zero(axes)
+            axes.set_title(panel_title(panel))
+            findings += _against_the_best(panel)
+    figure.supxlabel(drawing.LENGTH_AXIS)
+    figure.supylabel(drawing.LOSS_AXIS)
+    drawing.add_legend(figure)
+    caption = (
+        f"A mean over the changes; each panel has its own scale. {_OURS} learns from the log's "
+        "other setups, and its weights draw an estimate toward 0.5, which by itself lowers the "
+        f"loss where runs are noisy. Its loss, and the best other feasible filter's: "
+        f"{'; '.join(findings)}. {_about_ours(sweep)}"
+    )
+    return Drawing(figure, data, caption)
+
+
+def draw_cost(log: Log, sweep: Sweep) -> Drawing:
+    data = rows.at_holdout(_losses(sweep), "max").query("cost_share > 0")
+    if data.empty:
+        raise FigureUnavailable("the baseline's runs have no recorded seconds")
+    kinds = data.groupby("partition", sort=False)
+    figure, (grid,) = drawing.panels(1, len(kinds), 3.0)
+    findings = []
+    for (_, panel), axes in zip(kinds, grid, strict=True):
+        for name, line in panel.groupby("filter", sort=False):
+            if name == "all":
+                axes.axhline(line["excess_loss"].iloc[0], **filter_line("all"))
+            else:
+                axes.plot(line["cost_share"], line["excess_loss"], **filter_line(str(name)))
+        drawing.plot_whiskers(axes, panel, "excess_loss", _ERROR, rows.short_of(panel))
+        drawing.stop_at_zero(axes)
+        axes.set(title=panel_title(panel), xlim=(0, 1.03), xticks=[0, 0.25, 0.5, 0.75, 1])
+        axes.set_xticklabels(["0", "25%", "50%", "75%", "all"])
+        findings.append(f"{panel_title(panel)}: {_cheapest_match(panel)}.")
+    grid[0].set_ylabel(drawing.LOSS_AXIS)
+    figure.supxlabel("Cost, as a share of running all the train tasks")
+    drawing.add_legend(figure)
+    caption = (
+        "A mark is a length, and its cost is the baseline's recorded time on the chosen tasks. "
+        f"{' '.join(findings)} The strips have, for one length, 90% intervals for a filter's "
+        "difference from all tasks."
+    )
+    if _OURS in set(data["filter"]):
+        caption += f" {_about_ours(sweep)}"
+    return Drawing(figure, data, caption)
+
+
+def _losses(sweep: Sweep) -> pd.DataFrame:
+    return over_changes(rows.all_losses(sweep))[_COLUMNS]
+
+
+def _against_the_best(panel: pd.DataFrame) -> list[str]:
+    short = rows.short_of(panel)
+    losses = rows.feasible(panel[panel["length"] == short]).set_index("filter")["excess_loss"]
+    rivals = losses.drop(_OURS, errors="ignore")
+    if _OURS not in losses or rivals.empty:
+        return []
+    return [
+        f"{losses[_OURS]:.3f} and {rivals.min():.3f} ({rivals.idxmin()}) at "
+        f"{panel_title(panel).lower()}, length {short}"
+    ]
+
+
+def _about_ours(sweep: Sweep) -> str:
+    count = sweep.fewer_partitions.get(_OURS, sweep.design.n_partitions)
+    return (
+        f"{_OURS} had {count} partitions, and is placed by its difference from all tasks on those. "
+        "Its interval counts their noise, but not the choice of tasks, so it is no test."
+    )
+
+
+def _cheapest_match(panel: pd.DataFrame) -> str:
+    fewer = rows.feasible(panel[panel["length"] < panel["train_size"]])
+    matches = fewer[fewer["gain_over_all"] >= 0]
+    if matches.empty:
+        return "no feasible filter does as well as all tasks with fewer"
+    best = matches.loc[matches["cost_share"].idxmin()]
+    return (
+        f"the cheapest feasible filter that does as well as all tasks is {best['filter']}, at "
+        f"{best['cost_share']:.0%} of the cost"
     )

@@ -11,42 +11,30 @@ from taskselect.evaluation.sweep import Sweep
 from taskselect.files import write_text
 from taskselect.logs.log import Log
 from taskselect.report.html import PAGE, png_address, render
-from taskselect.report.study import (
-    agreement,
-    calibrated,
-    differences,
-    findings,
-    gains,
-    groups,
-    losses,
-    optimizers,
-    precision,
-    qualities,
-    tables,
-)
+from taskselect.report.study import descriptive, estimates, gains, losses, tables
 from taskselect.report.study.drawing import Drawing
 from taskselect.report.study.rows import FigureUnavailable
 from taskselect.report.style import save_figure, styled
 
 # The paper's figures under their numbers, and ours under letters.
 FIGURES: dict[str, tuple[str, Callable[[Log, Sweep], Drawing]]] = {
-    "1": ("Winning model families", groups.draw_families),
-    "2": ("The tasks' descriptors", groups.draw_descriptors),
+    "1": ("Winning model families", descriptive.draw_families),
+    "2": ("The tasks' descriptors", descriptive.draw_descriptors),
     "4": ("The oracle and the simple baselines", losses.draw_baselines),
-    "5": ("Random tasks against the holdout", agreement.draw_agreement),
+    "5": ("Random tasks against the holdout", estimates.draw_agreement),
     "6": ("Gain over the random filter", gains.draw_gains),
     "7": ("Loss by filter length", losses.draw_losses),
-    "8": ("Qualities by setup and task", qualities.draw_qualities),
-    "10": ("Improvement by change and number of tasks", precision.draw_by_tasks),
-    "11": ("One run a task against many", precision.draw_by_runs),
-    "12": ("Random tasks against the holdout, by size", agreement.draw_agreement_by_size),
+    "8": ("Qualities by setup and task", descriptive.draw_qualities),
+    "10": ("Improvement by change and number of tasks", estimates.draw_by_tasks),
+    "11": ("One run a task against many", estimates.draw_by_runs),
+    "12": ("Random tasks against the holdout, by size", estimates.draw_agreement_by_size),
     "13": ("Loss for the most helpful change", losses.draw_helpful_change),
     "14": ("Gain by change, with no shift", partial(gains.draw_gains_by_change, kind="random")),
     "15": ("Gain by change, under shift", partial(gains.draw_gains_by_change, kind="shift")),
-    "16": ("Which differences are significant", differences.draw_differences),
-    "A": ("The calibrated filter beside the paper's", calibrated.draw_calibrated),
-    "B": ("Loss against cost", calibrated.draw_cost),
-    "C": ("The optimizers over time", optimizers.draw_optimizers),
+    "16": ("Which differences are significant", gains.draw_differences),
+    "A": ("The calibrated filter beside the paper's", losses.draw_calibrated),
+    "B": ("Loss against cost", losses.draw_cost),
+    "C": ("The optimizers over time", descriptive.draw_optimizers),
 }
 
 
@@ -86,8 +74,8 @@ def write_report(
         name=name,
         log=log,
         sweep=sweep,
-        findings=findings.Findings.of(claims),
-        outcome_words=findings.WORDS,
+        findings=tables.Findings.of(claims),
+        outcome_words=tables.WORDS,
         figures=figures,
         left_out=not_had | sweep.left_out | not_drawn,
         cautions=cautions(sweep),

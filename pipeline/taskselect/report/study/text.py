@@ -11,7 +11,7 @@ from taskselect.evaluation.overview import (
     over_changes,
 )
 from taskselect.evaluation.sweep import Sweep
-from taskselect.report.study.findings import WORDS
+from taskselect.report.study.tables import WORDS
 
 _MOST_COLUMNS = 6
 
