@@ -109,3 +109,18 @@ def test_the_wide_tasks_have_the_published_shapes_and_classes(tmp_path, shared):
         task.name: [task.objective.type, task.objective.n_classes, task.descriptors["n_features"]]
         for task in tasks
     } == facts.query("rows >= 300")[["kind", "classes", "features"]].T.to_dict("list")
+
+
+LAYOUTS = {
+    "yacht_hydrodynamics": "".join(f"-2.3 0.568  4.78 3.99 3.17 0.{n} {n}.5 \n" for n in range(30)),
+    "qsar_fish_toxicity": "".join(f"3.26;0.829;1.676;0;1;1.4;{n}.5\r\n" for n in range(30)),
+    "auto_mpg": "@relation a\n@attribute origin {1, 2}\n@attribute class real\n@data\n"
+    + "".join(f"1,{n}\n" for n in range(30)),
+    "ames_housing": "rownames,Lot,Sale_Price\n" + "".join(f"{n},NA,{n}00\n" for n in range(30)),
+}
+
+
+@pytest.mark.parametrize(("name", "n_features"), list(zip(LAYOUTS, [6, 6, 1, 1], strict=True)))
+def test_the_layouts_of_the_wide_downloads(tmp_path, server, name, n_features):
+    [task] = fetch(served(WIDE[name], [LAYOUTS[name].encode()], server), tmp_path).tasks
+    assert (task.descriptors["n_rows"], task.descriptors["n_features"]) == (30, n_features)

@@ -120,10 +120,9 @@ class _Folder(ConfigSource):
         if config_path.startswith("study/"):
             header["package"] = header["package"] or "_global_"
         is_task_file = config_path.startswith("tasks/") and header["package"] != "_global_"
-        text = with_tasks_as_text(text, is_task_file)
-        return ConfigResult(
-            self.provider, self.full_path(), OmegaConf.load(io.StringIO(text)), header
-        )
+        with as_input_errors(f"the config {self._normalize_file_name(config_path)}"):
+            config = OmegaConf.load(io.StringIO(with_tasks_as_text(text, is_task_file)))
+        return ConfigResult(self.provider, self.full_path(), config, header)
 
     def list(self, config_path: str, results_filter: ObjectType | None) -> list[str]:
         return [file.stem for file in (self._folder / config_path).glob("*.yaml")]

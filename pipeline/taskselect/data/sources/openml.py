@@ -203,6 +203,7 @@ class OpenML:
         patience, what = deadline.patience(), f"{kind} {name}"
         with suppress(BrokenPipeError):
             print(json.dumps([kind, name]), file=client.stdin, flush=True)
+        assert client.stdout is not None
         if not select.select([client.stdout], [], [], patience)[0]:
             self.close()
             raise connection_failure(self.server, "silent")
