@@ -11,6 +11,8 @@ from benchmarks.targets import Target, conclude
 
 from tests.batch.gates import kill_a_gate
 
+CHANGE = ["baseline=merge-base", "modified=same"]  # neither has runs yet
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -18,13 +20,13 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        found = kill_a_gate(Path(scratch), arguments.kills, arguments.seed)
+        found = kill_a_gate(Path(scratch), arguments.kills, arguments.seed, *CHANGE)
     conclude(
         [
             Target("runs of the gate that was never stopped", found["runs"]),
-            Target("kills", found["kills"], at_least=arguments.kills),
+            Target("kills", found["kills"]),
             Target("kills after that start had logged runs", found["midway"]),
-            Target("calls that ended too late to be logged", found["in_flight"]),
+            Target("runs in flight whose program had just ended", found["in_flight"]),
             Target("logged runs that were lost or done again", found["lost"], at_most=0),
             Target("runs in which the two logs differ", found["differing"], at_most=0),
             Target("verdicts that differ", found["other_verdict"], at_most=0),

@@ -33,7 +33,7 @@ if __name__ == "__main__":
 
 
 def write_history(folder, n_tasks=20):
-    """Writes a log, production and the program. Gives the gate's arguments, less `modified`."""
+    """Writes a log, production and the program. Gives the gate's arguments, less the change."""
     program = {"__name__": "bench"}
     exec(PROGRAM, program)
     rng = np.random.default_rng(0)
@@ -50,7 +50,7 @@ def write_history(folder, n_tasks=20):
     tasks.assign(task="c" + tasks["task"]).to_csv(folder / "production.csv", index=False)
     (folder / "bench.py").write_text(PROGRAM)
     call = f"program=[{sys.executable},-S,bench.py]"
-    return ["gate", "log=log", "production=production.csv", "baseline=main", call, "workers=2"]
+    return ["gate", "log=log", "production=production.csv", call, "workers=2"]
 
 
 def results(folder):
@@ -66,7 +66,7 @@ def calls(folder):
     return [(task, setup, int(repeat)) for task, setup, repeat in map(str.split, lines)]
 
 
-def kill_a_gate(root, kills, seed):
+def kill_a_gate(root, kills, seed, *change):
     """Runs one gate calmly, and another with SIGKILL at random moments. Gives counts to compare.
 
     Most kills come within a second of the end of a randomly chosen call; the others, in start-up.
@@ -76,7 +76,7 @@ def kill_a_gate(root, kills, seed):
     arguments = [a.replace("bench.py", "bench.py,--nap") for a in write_history(troubled)]
 
     def start(folder):
-        return start_command(*arguments, "modified=same", "json=true", cwd=folder)
+        return start_command(*arguments, *change, "json=true", cwd=folder)
 
     began, gate = time.monotonic(), start(calm)
     wait_until(lambda: calls(calm) or gate.poll() is not None)
@@ -84,8 +84,9 @@ def kill_a_gate(root, kills, seed):
     found["runs"] = len(calls(calm))
     logged = results(troubled)
     history = len(logged)
-    for moment in sorted(rng.choices(range(1, found["runs"]), k=kills)):
-        before, to_come = len(calls(troubled)), moment - (len(logged) - history)
+    moments = sorted(rng.choices(range(1, found["runs"]), k=kills))
+    while found["kills"] < kills:
+        before, to_come = len(calls(troubled)), moments[found["kills"]] - (len(logged) - history)
         with start(troubled) as gate:
             enough = before + to_come
             wait_until(lambda n=enough, g=gate: len(calls(troubled)) >= n or g.poll() is not None)

@@ -17,7 +17,7 @@ GROUPS = dict.fromkeys("abcdefgh", "openml")
 def gate(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("taskselect.commands.study.batch.LocalExecutor", Inline)
     arguments = write_history(tmp_path)
-    return lambda *more: cli(*arguments, *more)
+    return lambda *more: cli(*arguments, "baseline=main", *more)
 
 
 @pytest.fixture
@@ -115,6 +115,6 @@ def test_a_new_study_is_gated_on_one_dask_cluster(cli, study, monkeypatch):
 
 @pytest.mark.slow
 def test_a_killed_gate_ends_with_the_same_runs_and_verdict(tmp_path):
-    found = kill_a_gate(tmp_path, kills=2, seed=0)
-    assert found["kills"] == 2
+    found = kill_a_gate(tmp_path, 2, 0, "baseline=main", "modified=same", "max_runs=12")
+    assert found["midway"] > 0
     assert [found[name] for name in ("lost", "differing", "other_verdict", "left")] == [0] * 4

@@ -22,7 +22,7 @@ class Runner(ABC):
     """Does runs on request, with a batch's workers, limits and tries.
 
     Attributes:
-        log: The log as it is now, without its trials.
+        log: The log as it is now, perhaps without its trials.
         settings: How the runs are carried out.
     """
 
@@ -161,7 +161,7 @@ class ProgramRunner(Runner):
         if self._has_worked and self._unlogged:
             rows = pd.DataFrame([self._row(*run) for run in self._unlogged.items()])
             added = add_runs(self._folder, rows, conflicts="replace" if self._retry else "keep")
-            self.log, self._unlogged = added.log.replace(trials=None), {}
+            self.log, self._unlogged = added.log, {}
             for line in added.notes:
                 if line not in self.log.notes:
                     notify(f"Note: {line}")
