@@ -33,6 +33,11 @@ class RunSettings:
         limits: Of each run.
         deadline: When to stop, by `time.time()`.
         retry_failed: Whether to do the failed runs again.
+
+    Example:
+        >>> from taskselect.batch.execution import LocalExecutor
+        >>> RunSettings(LocalExecutor(workers=4), deadline=time.time() + 3600).is_late()
+        False
     """
 
     executor: Executor

@@ -198,6 +198,11 @@ def donors_first(setups: Sequence[Setup]) -> list[Setup]:
 
     Returns:
         The same setups, each after the one that it starts from.
+
+    Example:
+        >>> setups = [Setup("warm", None, {}, warm_start=WarmStart()), Setup("baseline", None, {})]
+        >>> [setup.name for setup in donors_first(setups)]
+        ['baseline', 'warm']
     """
     by_name = {setup.name: setup for setup in setups}
     order = TopologicalSorter[str](dict.fromkeys(by_name, ()))

@@ -18,6 +18,14 @@ class Schedule:
 
     Attributes:
         given_up: The setups whose other runs are left out, since all so far have failed.
+
+    Example:
+        >>> from taskselect.automl import Budget
+        >>> from taskselect.batch.planning.grid import GridSetup, GridTask, RunGrid
+        >>> setups = {"baseline": GridSetup("", "", Budget(seconds=60))}
+        >>> state = StudyState(RunGrid({"iris": GridTask("", "", {})}, setups, 10, 0), {})
+        >>> Schedule(state).take().slot
+        Slot(task='iris', setup='baseline', repeat=0)
     """
 
     def __init__(self, state: StudyState) -> None:

@@ -40,6 +40,14 @@ class StudyState:
     Attributes:
         settled: The runs that finished, or failed by their setup's fault.
         missing: The other slots, in order, each with any earlier failure.
+
+    Example:
+        >>> from taskselect.automl import Budget
+        >>> from taskselect.batch.planning.grid import GridSetup, GridTask
+        >>> setups = {"baseline": GridSetup("", "", Budget(seconds=60))}
+        >>> state = StudyState(RunGrid({"iris": GridTask("", "", {})}, setups, 10, 0), {})
+        >>> len(state.settled), len(state.missing)
+        (0, 10)
     """
 
     def __init__(

@@ -104,6 +104,14 @@ def forecast(state: StudyState, workers: int) -> str:
 
     Returns:
         A sentence with the number of missing runs and their time.
+
+    Example:
+        >>> from taskselect.automl import Budget
+        >>> from taskselect.batch.planning.grid import GridSetup, GridTask, RunGrid
+        >>> setups = {"baseline": GridSetup("", "", Budget(seconds=60))}
+        >>> state = StudyState(RunGrid({"iris": GridTask("", "", {})}, setups, 10, 0), {})
+        >>> forecast(state, workers=2)
+        '10 of 10 runs missing: about 5 min with 2 workers.'
     """
     missing, total = len(state.missing), len(state.missing) + len(state.settled)
     text = f"{missing:,} of {counted(total, 'run')} missing"

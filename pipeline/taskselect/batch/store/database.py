@@ -211,6 +211,12 @@ def taking_turn(store: Path, deadline: float | None) -> Iterator[None]:
     Args:
         store: The store's file.
         deadline: When to give up waiting for another batch, by `time.time()`.
+
+    Example:
+        >>> store = getfixture("tmp_path") / "store.sqlite"
+        >>> with taking_turn(store, deadline=None):
+        ...     store.with_suffix(".lock").exists()
+        True
     """
     lock = FileLock(store.with_suffix(".lock"))
     try:
@@ -236,6 +242,10 @@ def is_running(store: Path) -> bool:
 
     Returns:
         Whether one has its turn there now.
+
+    Example:
+        >>> is_running(Path("absent.sqlite"))
+        False
     """
     if not (file := store.with_suffix(".lock")).exists():
         return False

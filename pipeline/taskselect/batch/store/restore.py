@@ -89,6 +89,11 @@ def run_keys(log: Log) -> dict[Slot, str]:
 
     Returns:
         The key of each.
+
+    Example:
+        >>> run = {"task": "iris", "setup": "v2", "repeat": 0, "quality": 0.9, "run_key": "3f2a"}
+        >>> run_keys(Log(None, pd.DataFrame([run])))
+        {Slot(task='iris', setup='v2', repeat=0): '3f2a'}
     """
     columns = log.runs.reindex(columns=[*Slot._fields, "run_key"])
     return {Slot(*row[:3]): row[3] for row in columns.to_numpy().tolist()}
