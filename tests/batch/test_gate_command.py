@@ -24,6 +24,7 @@ def gate(cli, tmp_path, monkeypatch):
 def study(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("taskselect.commands.study.batch.LocalExecutor", Inline)
     setups = {"base": {}, "other": {}, "broken": {"fault": "raises"}}
+    setups["big"] = {"fault": "fills_disk"}
     return [*write_config(tmp_path / "mine", setups, GROUPS), "setups=[base,other]", "out=s"]
 
 
@@ -96,9 +97,18 @@ def test_on_a_study_it_adds_the_runs_that_a_batch_would_do(cli, study):
     after = read_log("s/log").runs
     assert set(before.runs["run_key"]) < set(after["run_key"])
 
-    whole = cli("run", *study[:-2], "out=s", "json=true").json
+    whole = cli("run", *study[:-2], "setups=[base,other,broken]", "out=s", "json=true").json
     assert whole["earlier_logs"] == []
     assert set(after["run_key"]) < set(read_log("s/log").runs["run_key"])
+
+
+@pytest.mark.slow
+def test_runs_that_cannot_be_done_end_the_gate_and_blame_no_setup(cli, study):
+    change = ["baseline=base", "modified=big", "max_runs=8"]
+    result = cli("gate", *study, *change)
+    assert result.status == 2
+    assert "4 runs failed for a reason outside the setup" in result.err
+    assert read_log("s/log").setups == ["base"]
 
 
 @pytest.mark.slow

@@ -24,7 +24,7 @@ from taskselect.commands.study.batch import batch_of, settings_of
 from taskselect.commands.study.options import SearchOptions, StudyOptions, TaskOptions
 from taskselect.commands.study.study import Study
 from taskselect.commands.verdict import EXIT_STATUS
-from taskselect.decision import Gate, Policy
+from taskselect.decision import Gate, Policy, Run
 from taskselect.errors import InputError, counted
 from taskselect.logs import Log, read_log
 
@@ -91,19 +91,19 @@ def run_gate(make_gate: Callable[[], Gate], runner: Runner, retry_failed: bool =
             failed = ours.loc[ours["quality"].isna(), list(Slot._fields)]
             runner.run(map(Slot._make, failed.to_numpy().tolist()), retry=True)
             gate = make_gate()
-        while not gate.done:
-            before = len(runner.log.runs)
-            runner.run(map(Slot._make, asked := gate.ask()))
-            gate = make_gate()
-            if runner.settings.is_late():
-                notify("Stopped at stop_after; the same command goes on from here.")
-                break
-            if len(runner.log.runs) == before:
+        asked: list[Run] = []
+        while not gate.done and not runner.settings.is_late():
+            before, asked = asked, gate.ask()
+            if asked == before:
                 raise InputError(
                     f"{counted(len(asked), 'run')} failed for a reason outside the setup, as said "
                     "above; put that right, and the same command goes on from here"
                 )
+            runner.run(map(Slot._make, asked))
+            gate = make_gate()
             notify(_progress_line(*gate.progress))
+    if not gate.done:
+        notify("Stopped at stop_after; the same command goes on from here.")
     return gate
 
 
