@@ -9,6 +9,7 @@ from taskselect import Log, write_log
 from tests.method.calibrated.worlds import sized_log
 
 KEYS = {"filter", "length", "shifted", "excess_loss", "coverage", "decided", "wrong", "cost_share"}
+REDUCTION_KEYS = {"reduction_miss", "reduction_coverage", "plain_reduction_miss"}
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,9 @@ def test_json_has_every_filter_at_every_length_and_the_figure_has_its_table(back
     assert result.status == 0, result.err
     found = result.json
     table = pd.DataFrame(found["results"])
-    assert set(table) == KEYS | {"n_tasks", "verdicts"}
+    assert set(table) == KEYS | {"n_tasks", "verdicts"} | REDUCTION_KEYS
+    assert sum(row["verdicts"] for row in found["by_size"]) == table["verdicts"].sum()
+    assert (found["guards"]["filter"], found["guards"]["length"]) == ("calibrated", 8)
     assert set(table["length"]) == {2, 4, 8, 16}
     assert set(table["filter"]) == {
         "all",
@@ -46,13 +49,16 @@ def test_json_has_every_filter_at_every_length_and_the_figure_has_its_table(back
     pd.testing.assert_frame_equal(pd.read_csv("out/backtest.csv"), table, atol=1e-5)
 
 
-def test_given_scenarios_make_a_table_and_a_recommendation(backtest):
+def test_given_scenarios_make_a_table_and_a_recommendation(backtest, log):
+    better = log.runs["quality"] + 9 * (log.runs["setup"] == "s0")
+    write_log(Log(log.tasks, log.runs.assign(quality=better)), "log")
     scenario = {"production": ["t020", "t022"], "changes": [["base", "s0"]], "shift": "large"}
     Path("s.json").write_text(json.dumps([scenario]))
-    out = backtest("scenarios=s.json", "length=3", "filters=[calibrated]").out
+    out = backtest("scenarios=s.json", "length=8", "filters=[calibrated]").out
     assert "With shift:" in out
     assert "Without shift" not in out
-    assert "Recommended: filter=calibrated length=3," in out
+    assert "the interval ships 1 change. The guards block" in out
+    assert "Recommended: filter=calibrated length=8," in out
     assert out.startswith("1 change in 1 scenario,")
 
 

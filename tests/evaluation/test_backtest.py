@@ -6,12 +6,22 @@ import pytest
 from scipy.special import expit, logit
 
 from taskselect import Log, read_log, select, verdict
-from taskselect.evaluation.backtest import BacktestDesign, Recommendation, recommend, run_backtest
-from taskselect.evaluation.engine import excess_loss
+from taskselect.evaluation.backtest import (
+    BacktestDesign,
+    GuardCounts,
+    Recommendation,
+    cases_of,
+    recommend,
+    run_backtest,
+)
+from taskselect.evaluation.engine import Engine, excess_loss
+from taskselect.evaluation.intervals import probability_intervals, reduction_estimates
 from taskselect.evaluation.scenarios import Scenario, draw_scenarios, read_scenarios
 from taskselect.method.builtin import builtin_filter
 from taskselect.method.filters.base import Filter, Selection
 from taskselect.method.improvement import Change, Scoring, task_improvements
+from taskselect.method.reduction_model import ReductionFit
+from taskselect.method.task_model import TaskModel
 from tests.method.calibrated.worlds import large_tasks, sized_log
 
 MATCHED = Scoring("matched")
@@ -161,7 +171,7 @@ def test_rounding_takes_no_loss_below_0_and_no_cost_above_1():
 
 def figures(*rows):
     columns = ["filter", "length", "n_tasks", "excess_loss", "coverage"]
-    return pd.DataFrame(rows, columns=columns).assign(wrong=0.0, verdicts=100)
+    return pd.DataFrame(rows, columns=columns).assign(wrong=0.0, decided=0.5, verdicts=100)
 
 
 def test_the_recommendation_is_the_fewest_tasks_near_the_best_whose_intervals_held():
@@ -213,3 +223,82 @@ def test_a_change_to_the_trials_setup_is_not_judged_since_filters_would_see_it(l
     judged = run_backtest(log, {"n_rows": builtin_filter("n_rows")}, [scenario], design)
     other = backtest(log, ["n_rows"], [Scenario(scenario.production, scenario.changes[1:])])
     pd.testing.assert_frame_equal(judged.verdicts, other.verdicts)
+
+
+def split(log, production, change):
+    """The two logs that a user would give to `select`."""
+    runs, held_out = log.runs, log.tasks["task"].isin(production)
+    ours = ~runs["task"].isin(production)
+    return (
+        Log(log.tasks[~held_out], runs[ours & (runs["setup"] != change.modified)]),
+        Log(log.tasks[held_out], runs[~ours & (runs["setup"] == change.baseline)]),
+    )
+
+
+@pytest.mark.parametrize("gap", [False, True])
+@pytest.mark.parametrize(("name", "length"), [("calibrated", 4), ("n_rows", 14), ("all", 1)])
+def test_the_intervals_are_those_of_select_and_verdict(log, name, length, gap):
+    production, change = large_tasks(log)[1:] + log.task_names[:2], Change("base", "s1")
+    weighted = Log(log.tasks.assign(weight=np.arange(40) % 3), log.runs)
+    plan = select(
+        *split(weighted, production, change), filter=name, length=length, pairing="matched"
+    )
+    unrun = (log.runs["task"] == plan.task_names[0]) & (log.runs["setup"] == "s1") & gap
+    weighted = Log(weighted.tasks, log.runs[~unrun])
+    found = verdict(weighted, *change, plan=plan)
+
+    engine = Engine(weighted, MATCHED, segments=True)
+    (case,) = cases_of(engine, Scenario(tuple(production), (change,)))
+    chosen = engine.choose(builtin_filter(name), case.partition, [length], [change])
+    plans, (train,) = chosen.weights[0][0][0], case.partition.train
+    logits, pairings, reductions = (
+        table([change])[train, 0] for table in (engine.logits, engine.pairings, engine.reductions)
+    )
+    fit = ReductionFit.of(case.evidence, engine.metrics["best"].to_numpy()[train])
+    (ends,) = probability_intervals(TaskModel.of(case.evidence), plans, logits, pairings, "matched")
+    (sizes,) = reduction_estimates(fit, plans, reductions)
+    assert ends == pytest.approx(found.interval, abs=1e-5)
+    assert sizes == pytest.approx(
+        [found.error_reduction, *found.error_reduction_interval], abs=1e-5
+    )
+
+
+def scored_log(gains):
+    """AUCs of 0.8 on 40 tasks; each other setup adds its gain, a number or one for each task."""
+    rng, tasks = np.random.default_rng(0), [f"t{place:02}" for place in range(40)]
+    runs = [
+        pd.DataFrame({"task": tasks, "setup": setup, "repeat": repeat}).assign(
+            quality=rng.normal(0.8 + gain, 0.001, 40)
+        )
+        for setup, gain in {"base": 0.0, **gains}.items()
+        for repeat in range(5)
+    ]
+    return Log(pd.DataFrame({"task": tasks, "n_rows": 2000 + rng.permutation(40)}), pd.concat(runs))
+
+
+def test_sizes_misses_and_guards_are_reported():
+    held_out = np.arange(40) >= 30
+    gains = {"small": 0.004, "large": np.where(held_out, 0.04, 0.1)}
+    log = scored_log(gains | {"harmful": np.where(np.arange(40) == 0, -0.3, 0.1)})
+    changes = tuple(Change("base", setup) for setup in ("small", "large", "harmful"))
+    found = backtest(log, ["all"], [Scenario(tuple(log.task_names[30:]), changes)])
+    rows = found.verdicts.set_index("modified")
+    assert rows["size"].tolist() == ["small", "large", "large"]
+    assert found.by_size.set_index("size")["verdicts"].to_dict() == {"small": 1, "large": 2}
+    misses = rows.loc["large", ["reduction_miss", "plain_reduction_miss"]].tolist()
+    assert misses == pytest.approx([0.5 - 0.2] * 2, abs=0.01)
+    assert rows["reduction_coverage"]["large"] == 0
+    assert rows["blocked_by"].tolist() == [(), (), ("severe_harm",)]
+    assert found.guards == GuardCounts("all", 4, 3, 1, 3, 1, {"severe_harm": 1})
+
+
+def test_a_length_that_decides_nothing_or_little_is_not_recommended():
+    table = figures(
+        ("ours", 2, 2, 0.021, 0.9), ("ours", 4, 4, 0.021, 0.9), ("ours", 8, 8, 0.02, 0.9)
+    )
+    assert recommend(table.assign(decided=[0.0, 0.1, 0.5])).length == 8
+    assert recommend(table.assign(decided=[0.0, 0.3, 0.5])).length == 4
+    assert (
+        recommend(table.assign(decided=[0.0, 0.0, 0.1], excess_loss=[0.01, 0.01, 0.9])).length == 8
+    )
+    assert recommend(table.assign(decided=0.0)) is None

@@ -79,6 +79,8 @@ def main(options: Options) -> int:
         note(f"Left out {counted(found.n_unjudged, 'change')} {why}.")
     payload = {
         "results": found.results.to_dict("records"),
+        "by_size": found.by_size.to_dict("records"),
+        "guards": found.guards,
         "recommendation": found.recommendation,
         "n_scenarios": found.n_scenarios,
         "scoring": found.scoring,
@@ -86,7 +88,7 @@ def main(options: Options) -> int:
         "figure": figure,
     }
     heading = f"{counted(found.n_changes, 'change')} in {counted(found.n_scenarios, 'scenario')}"
-    text = backtest_text(found.results, found.recommendation)
+    text = backtest_text(found)
     finish(
         options, f"{heading}, pairing={found.scoring.pairing}\n\n{text}\nWrote {figure}", payload
     )

@@ -200,7 +200,7 @@ class Planner:
             segments=self.evidence.segments,
             learned_from=self._learned_from,
             error_model=error_model(self.evidence, selection),
-            reduction_model=self._reductions.for_rows(rows),
+            reduction_model=self.reductions.for_rows(rows),
         )
 
     @cached_property
@@ -208,12 +208,13 @@ class Planner:
         return Resemblance(self.evidence.train.descriptors, self.evidence.holdout.descriptors)
 
     @cached_property
-    def _reductions(self) -> ReductionFit:
+    def reductions(self) -> ReductionFit:
+        """The model of error reductions, from which each plan's is cut."""
         return ReductionFit.of(self.evidence, self.best)
 
     @cached_property
     def _learned_from(self) -> tuple[str, ...]:
-        pasts = TaskModel.of(self.evidence).past, self._reductions.models[0].past
+        pasts = TaskModel.of(self.evidence).past, self.reductions.models[0].past
         return tuple(sorted({s for past in pasts if past.outcomes for s in past.outcomes.setups}))
 
     @cached_property

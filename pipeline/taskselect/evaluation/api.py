@@ -22,7 +22,7 @@ from taskselect.method.filters import Filter, Oracle
 from taskselect.method.improvement import Change, Scoring
 
 _GivenFilters = Mapping[str, str | Filter | Oracle] | Sequence[str | Filter | Oracle] | None
-_BACKTEST_TABLES = ("results", "verdicts")
+_BACKTEST_TABLES = ("results", "by_size", "verdicts")
 _SWEEP_TABLES = ("losses", "contrasts", "improvements", "claims", "partitions")
 
 
@@ -59,12 +59,13 @@ def backtest(
         quality: "quality" or "test_quality"; by default the latter if every finished run has one.
         trials_setup: A setup whose trials stand in for the baseline's own.
         seed: Of the scenarios and the filters.
-        table: "results" has means by filter, length and shift, and "verdicts" has each verdict
-            with its tasks. None gives a `Backtest`, which holds both.
+        table: "results" has means by filter, length and shift, "by_size" has them for small and
+            large changes apart, and "verdicts" has each verdict with its tasks. None gives a
+            `Backtest`, which holds all three.
         progress: Wraps the list of scenarios, as `tqdm` does.
 
     Returns:
-        The table. Its `attrs` hold `left_out`, the `recommendation` and the `scoring`.
+        The table. Its `attrs` hold `left_out`, the `recommendation`, the `guards` and more.
 
     Example:
         >>> from taskselect import read_log

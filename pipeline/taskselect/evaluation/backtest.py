@@ -1,31 +1,47 @@
 """Replaying a log's past changes, to see how well each filter would have judged them."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from taskselect.decision.planning import DEFAULT_LENGTH
 from taskselect.errors import InputError
 from taskselect.evaluation.engine import Engine
-from taskselect.evaluation.replay import DETAILS, MEASURES, Case
+from taskselect.evaluation.replay import MEASURES, Case
 from taskselect.evaluation.scenarios import NO_SHIFT, Scenario
-from taskselect.evaluation.sweep import Filters, Progress
+from taskselect.evaluation.sweep import Filters, Progress, long_table
 from taskselect.logs.log import Log
-from taskselect.method.arrays import Floats
+from taskselect.method.arrays import Floats, mean_of_known
+from taskselect.method.calibrated import Calibrated
 from taskselect.method.cost import has_run_times
 from taskselect.method.evidence import Partitions
-from taskselect.method.filters import AllTasks, Filter, FilterUnavailable, Oracle, RandomTasks
+from taskselect.method.filters import (
+    AllTasks,
+    Filter,
+    FilterUnavailable,
+    Oracle,
+    RandomTasks,
+    Selection,
+)
 from taskselect.method.improvement import Change, Scoring
 
 MAX_TASKS = 2_000
 LEAST_COVERAGE, MOST_WRONG = 0.8, 0.05
 NEAR_BEST = 1.2  # losses this close are within what another draw of scenarios would move
 LEAST_ANSWERED = 0.95
+SMALL_REDUCTION = 0.05  # a small change moves the mean error over all tasks by less than this share
+CLEARLY_GOOD = 0.65  # production's improvement probability
+_LEAST_DECIDED = 0.5
+_FEWEST_SMALL = 30  # verdicts on small changes, for the advice to go by them alone
 _USUAL_LENGTHS = (2, 4, 8, 16)
 _RANDOM_DRAWS = 200
 _NOT_RUN = "none of its tasks has a pairing; fill the log's gaps, or let it choose more tasks"
+
+_Choice = tuple[str, int | None]  # a filter and a length
 
 
 @dataclass(frozen=True)
@@ -63,11 +79,36 @@ class Recommendation:
         filter: Its name.
         length: None within a cost, and for a filter that ignores the length.
         reliable: Whether its intervals held.
+        for_small_changes: Whether it goes by the small changes alone.
     """
 
     filter: str
     length: int | None
     reliable: bool
+    for_small_changes: bool = False
+
+
+@dataclass(frozen=True)
+class GuardCounts:
+    """What the default policy's guards did to the changes that one choice's interval shipped.
+
+    Attributes:
+        filter: The choice's filter.
+        length: Its length; None within a cost.
+        shipped: The verdicts whose interval lay above 0.5.
+        blocked: Those of them that a guard blocked.
+        clearly_good: Those of `shipped` that production won clearly, with less error.
+        clearly_good_blocked: Those of them that a guard blocked.
+        by_rule: How many each guard blocked.
+    """
+
+    filter: str
+    length: int | None
+    shipped: int
+    blocked: int
+    clearly_good: int
+    clearly_good_blocked: int
+    by_rule: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -77,6 +118,8 @@ class Backtest:
     Attributes:
         verdicts: A row per scenario, change, filter and length.
         results: Their means by `filter`, `length` and `shifted`.
+        by_size: The same for small and large changes apart.
+        guards: What the guards blocked.
         recommendation: None if no filter can be recommended.
         scoring: How runs were compared.
         n_scenarios: The number of scenarios.
@@ -87,6 +130,8 @@ class Backtest:
 
     verdicts: pd.DataFrame
     results: pd.DataFrame
+    by_size: pd.DataFrame
+    guards: GuardCounts
     recommendation: Recommendation | None
     scoring: Scoring
     n_scenarios: int
@@ -122,50 +167,56 @@ def run_backtest(
         1
     """
     lengths = _lengths(log, scenarios, design)
-    engine = Engine(log, design.scoring, design.trials_setup)
-    rows, left_out, n_changes = [], {}, 0
+    engine = Engine(log, design.scoring, design.trials_setup, segments=True)
+    # No one can use the oracle, and all tasks are beyond any cost.
+    unusable = Oracle if design.cost_share is None else Oracle | AllTasks
+    references = [name for name, one in filters.items() if isinstance(one, unusable)]
+    guarded, parts, left_out, n_changes = _guarded_choice(filters, lengths), [], {}, 0
     for number, scenario in enumerate(progress(list(scenarios))):
-        for place, case in enumerate(_cases(engine, scenario)):
+        for place, case in enumerate(cases_of(engine, scenario)):
             n_changes += len(case.changes)
+            choices: dict[_Choice, Floats] = {}
             for name, one in filters.items():
                 try:
                     weights = _choose(case, one, lengths, design, [design.seed, number, place])
+                    choices |= {(name, n): weights[:, at] for at, n in enumerate(lengths)}
                 except InputError as error:  # one faulty filter must not cost the others' results
                     left_out[name] = str(error)
-                    continue
-                for length, draws in zip(lengths, weights.swapaxes(0, 1), strict=True):
-                    labels = (number, scenario.shift != NO_SHIFT, name, length)
-                    verdicts = case.verdicts(draws)
-                    rows += [(*labels, *verdict) for verdict in verdicts]
-                    if len(verdicts) < len(case.changes):
-                        left_out[name] = _NOT_RUN
-    if not rows:
+            for change in case.changes if choices else ():
+                columns = _verdicts(case, change, choices, guarded)
+                parts.append({"scenario": number, "shifted": scenario.shift != NO_SHIFT} | columns)
+                for name, _ in choices.keys() - zip(
+                    columns["filter"], columns["length"], strict=True
+                ):
+                    left_out[name] = _NOT_RUN
+    if (table := long_table(parts)).empty:
         raise InputError(
             f"no filter could judge any change: {next(iter(left_out.values()))}"
             if left_out
             else "no change has pairings on both sides of a scenario; "
             "check the log, pairing=, and that no change is to trials_setup"
         )
-    columns = ["scenario", "shifted", "filter", "length", *Change._fields, *MEASURES, *DETAILS]
-    table = pd.DataFrame(rows, columns=columns).astype({"length": "Int64"})
-    # No one can use the oracle, and all tasks are beyond any cost.
-    unusable = Oracle if design.cost_share is None else Oracle | AllTasks
-    references = [name for name, one in filters.items() if isinstance(one, unusable)]
-    results = _means(table)
+    table = table.astype({"filter": "str", "length": "Int64"})
+    results, by_size = _means(table, ["shifted"]), _means(table, ["shifted", "size"])
+    small = by_size[(by_size["size"] == "small") & ~by_size["filter"].isin(references)]
+    advice = recommend(small) if _count_small(table) >= _FEWEST_SMALL else None
+    advice = replace(advice, for_small_changes=True) if advice else recommend(results, references)
     counts = len(scenarios), n_changes, sum(len(one.changes) for one in scenarios) - n_changes
-    advice = recommend(results, references)
-    return Backtest(table, results, advice, design.scoring, *counts, left_out)
+    guards = _guard_counts(table, guarded)
+    return Backtest(table, results, by_size, guards, advice, design.scoring, *counts, left_out)
 
 
 def recommend(results: pd.DataFrame, references: Collection[str] = ()) -> Recommendation | None:
     """Find the fewest tasks with a loss near the best, among the choices whose intervals held.
+
+    A choice must decide some verdicts, and at least half as many as any other near the best.
 
     Args:
         results: A backtest's. Shifted and unshifted scenarios count the same.
         references: Filters that cannot be recommended.
 
     Returns:
-        The choice, or None if there is none.
+        The choice, or None if none decided anything.
     """
     choices = (
         results[~results["filter"].isin(references)]
@@ -173,20 +224,22 @@ def recommend(results: pd.DataFrame, references: Collection[str] = ()) -> Recomm
         .agg(
             excess_loss=("excess_loss", "mean"),
             coverage=("coverage", "min"),
+            decided=("decided", "mean"),
             wrong=("wrong", "max"),
             n_tasks=("n_tasks", "mean"),
             verdicts=("verdicts", "sum"),
         )
         .reset_index()
     )
-    if choices.empty:
-        return None
     # A mean over only the changes that a filter could answer does not compare with the others'.
     choices = choices[choices["verdicts"] >= LEAST_ANSWERED * choices["verdicts"].max()]
+    if (choices := choices[choices["decided"] > 0]).empty:
+        return None
     reliable = (choices["coverage"] >= LEAST_COVERAGE) & (choices["wrong"] <= MOST_WRONG)
     if reliable.any():
         choices = choices[reliable]
     near_best = choices[choices["excess_loss"] <= NEAR_BEST * choices["excess_loss"].min() + 1e-12]
+    near_best = near_best[near_best["decided"] >= _LEAST_DECIDED * near_best["decided"].max()]
     # Within a cost, every choice is affordable, and many cheap tasks are no drawback.
     order = ["excess_loss"] if choices["length"].isna().all() else ["n_tasks", "excess_loss"]
     best = near_best.sort_values(order, kind="stable").iloc[0]
@@ -219,8 +272,16 @@ def _lengths(log: Log, scenarios: Sequence[Scenario], design: BacktestDesign) ->
     return sorted(set(design.lengths))
 
 
-def _cases(engine: Engine, scenario: Scenario) -> Iterator[Case]:
-    """A change is left out if a side has no pairing, or if filters would see its trials."""
+def cases_of(engine: Engine, scenario: Scenario) -> Iterator[Case]:
+    """Group a scenario's changes by the evidence that they show a filter.
+
+    Args:
+        engine: Of the log.
+        scenario: Its split and its changes.
+
+    Returns:
+        The cases, without changes that lack pairings on a side or would show their trials.
+    """
     held_out = engine.names.isin(scenario.production)
     partition = Partitions(np.flatnonzero(~held_out)[None], np.flatnonzero(held_out)[None])
     earlier = engine.setups if scenario.history is None else frozenset(scenario.history)
@@ -252,7 +313,48 @@ def _choose(
     return choices.weights[0][0]
 
 
-def _means(verdicts: pd.DataFrame) -> pd.DataFrame:
-    groups = verdicts.groupby(["filter", "length", "shifted"], sort=False, dropna=False)
+def _guarded_choice(filters: Filters, lengths: list[Any]) -> _Choice:
+    """The nearest to what `select` does by default. The guards are too slow to replay for all."""
+    ranks = {Calibrated: 0, AllTasks: 2, RandomTasks: 3, Oracle: 4}
+    name = min(filters, key=lambda name: ranks.get(type(filters[name]), 1))
+    return name, min(lengths, key=lambda length: abs((length or 0) - DEFAULT_LENGTH))
+
+
+def _verdicts(
+    case: Case, change: Change, choices: dict[_Choice, Floats], guarded: _Choice
+) -> dict[str, Any]:
+    columns = case.verdicts(change, list(choices.values()))
+    keys = list(choices)
+    judged = [keys[place] for place in columns.pop("choice")]
+    blocked_by = np.full(len(judged), None)
+    if guarded in judged and columns["decision"][row := judged.index(guarded)] == "ship":
+        blocked_by[row] = case.blocked_by(
+            change, Selection(columns["tasks"][row], columns["weights"][row])
+        )
+    reduction = mean_of_known(case.engine.reductions([change])[:, 0], axis=0)
+    filter, length = np.array(judged, dtype=object).reshape(-1, 2).T
+    size = "small" if abs(reduction) < SMALL_REDUCTION else "large"
+    labels = {"filter": filter, "length": length, **change._asdict(), "size": size}
+    return labels | columns | {"blocked_by": blocked_by}
+
+
+def _means(verdicts: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    groups = verdicts.groupby(["filter", "length", *keys], sort=False, dropna=False)
     table = groups[list(MEASURES)].mean().assign(verdicts=groups.size()).reset_index()
-    return table.sort_values(["shifted", "length"], kind="stable", ignore_index=True)
+    return table.sort_values([*keys, "length"], kind="stable", ignore_index=True)
+
+
+def _count_small(verdicts: pd.DataFrame) -> int:
+    small = verdicts[verdicts["size"] == "small"]
+    return len(small.drop_duplicates(["scenario", *Change._fields]))
+
+
+def _guard_counts(verdicts: pd.DataFrame, guarded: _Choice) -> GuardCounts:
+    shipped = verdicts.dropna(subset="blocked_by")
+    blocked = shipped["blocked_by"].astype(bool)
+    good = (shipped["production_p_improve"] > CLEARLY_GOOD) & (
+        shipped["production_error_reduction"] > 0
+    )
+    rules = Counter(rule for rules in shipped["blocked_by"] for rule in rules)
+    counts = len(shipped), *(int(one.sum()) for one in (blocked, good, good & blocked))
+    return GuardCounts(*guarded, *counts, dict(rules.most_common()))

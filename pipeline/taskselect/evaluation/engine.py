@@ -5,7 +5,8 @@ score the choice by Algorithm 3.
 from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,12 +16,31 @@ from scipy.special import expit
 from taskselect.logs.log import Log
 from taskselect.method.arrays import Floats, Positions
 from taskselect.method.cost import has_run_times, task_costs
+from taskselect.method.error_reduction import error_reduction, task_metrics
 from taskselect.method.evidence import Evidence, Partitions, TaskView
-from taskselect.method.filters import AllTasks, Filter, FilterUnavailable, Oracle, Selection
+from taskselect.method.filters import (
+    AllTasks,
+    Filter,
+    FilterUnavailable,
+    Oracle,
+    Selection,
+    SimilarityFilter,
+)
 from taskselect.method.filters.base import Selector, check_selection, declares, dispatch
-from taskselect.method.improvement import Change, Scoring, task_improvements, weighted_logits
+from taskselect.method.history import PastChanges, PastPairs
+from taskselect.method.improvement import (
+    Change,
+    Scoring,
+    clipped_logit,
+    mean_qualities,
+    tally,
+    weighted_logits,
+)
+from taskselect.method.segments import Segment, find_segments, segment_traits
 
 _LENGTHS_AT_ONCE = 20  # within a cost; all at once would take gigabytes on a large log
+_CACHED_EFFECTS = 2_000_000  # pairs of setups times tasks: 64 MB
+_MANY_TASKS = 500  # with more, a filter's similarities are kept for one baseline at a time
 
 
 def log_loss(filtered_logit: ArrayLike, holdout_logit: ArrayLike) -> Floats:
@@ -146,6 +166,46 @@ def mean_over(values: Floats, tasks: Positions, weights: Floats | None = None) -
     return weighted_logits(copies[:, np.newaxis], values.take(tasks, axis=0))
 
 
+class _Effects(NamedTuple):
+    """One change's, on each task."""
+
+    pairings: Positions
+    fractions: Floats
+    logits: Floats
+    reductions: Floats
+
+
+class _SetupPairs:
+    """A log's runs, ranked once. A pair of setups is compared once, while memory allows."""
+
+    def __init__(self, log: Log, scoring: Scoring, best: Floats) -> None:
+        runs, self._scoring, self._best = scoring.measured(log.runs), scoring, best
+        ranked = scoring.rank(runs, pd.Index(log.task_names).get_indexer(runs["task"]))
+        self._none = ranked.at(np.empty(0, np.intp))
+        self._runs = {name: ranked.at(rows) for name, rows in runs.groupby("setup").indices.items()}
+        self._ran = {
+            name: np.bincount(own.task, minlength=len(best)) > 0 for name, own in self._runs.items()
+        }
+        self.compare = lru_cache(_CACHED_EFFECTS // max(len(best), 1))(self._compare)
+
+    def gather(self, pairs: Sequence[tuple[str, str]], effect: str) -> np.ndarray:
+        """One field of `_Effects`, shaped (pairs, tasks)."""
+        rows = [getattr(self.compare(*pair), effect) for pair in pairs]
+        return np.reshape(rows, (len(pairs), len(self._best)))
+
+    def with_runs(self, setups: Iterable[str], tasks: Positions) -> list[str]:
+        """Those of the setups that ran any of the tasks."""
+        return [name for name in setups if name in self._ran and self._ran[name][tasks].any()]
+
+    def _compare(self, baseline: str, modified: str) -> _Effects:
+        old, new = (self._runs.get(name, self._none) for name in (baseline, modified))
+        counts = tally(old, new, len(self._best))
+        fractions = self._scoring.fractions(counts)
+        reductions = error_reduction(*mean_qualities(old, new, len(self._best)), self._best)
+        logits = clipped_logit(fractions, counts.pairings)
+        return _Effects(counts.pairings.astype(np.intp), fractions, logits, reductions)
+
+
 class Engine:
     """Runs filters on partitions of one log, showing each what `select` would show it.
 
@@ -153,10 +213,13 @@ class Engine:
         log: The tasks to split, with their runs.
         scoring: How runs are compared.
         trials_setup: A setup whose trials stand in for the baseline's own.
+        segments: Whether the evidence names the holdout's segments, as that of `select` does. The
+            paper's experiment has none.
 
     Attributes:
         names: The tasks, in the order that positions refer to.
         weights: How many times each task counts when it is held out.
+        metrics: What each task's qualities measure, from `task_metrics`.
 
     Example:
         >>> from taskselect import read_log
@@ -168,28 +231,19 @@ class Engine:
         (1, 1, 1)
     """
 
-    def __init__(self, log: Log, scoring: Scoring, trials_setup: str | None = None) -> None:
+    def __init__(
+        self, log: Log, scoring: Scoring, trials_setup: str | None = None, segments: bool = False
+    ) -> None:
         self.log, self.scoring, self.trials_setup = log, scoring, trials_setup
         self.names, self.setups = pd.Index(log.task_names), frozenset(log.setups)
-        self.weights = log.weights.to_numpy()
-        self._rows = log.runs.groupby("setup").indices
+        self.weights, self.metrics = log.weights.to_numpy(), task_metrics(log, scoring)
+        self._pairs = _SetupPairs(log, scoring, self.metrics["best"].to_numpy())
+        self._traits = segment_traits(log) if segments else None
         self._view = cache(lambda baseline: TaskView.of(log, baseline, trials_setup))
-        self._costs, self._improvements = cache(self._seconds), cache(self._compare)
+        self._costs, self._segments = cache(self._seconds), lru_cache(1)(self._find_segments)
         self._evidence = lru_cache(1)(self._split)  # so that a model fitted to it is fitted once
-        self._selectors: dict[tuple[int, str], tuple[object, Selector | str | None]] = {}
+        self._selectors: dict[tuple[int, str | None], tuple[object, Selector | str | None]] = {}
         self._history_was_read = False
-
-    def runs_of(self, setups: Iterable[str]) -> pd.DataFrame:
-        """Look up runs.
-
-        Args:
-            setups: Whose runs. One that has none is ignored.
-
-        Returns:
-            Their rows of the runs table.
-        """
-        rows = [self._rows[setup] for setup in {*setups} & self.setups]
-        return self.log.runs.take(np.sort(np.concatenate([np.empty(0, int), *rows])))
 
     def improvements(self, change: Change) -> pd.DataFrame:
         """Apply Algorithm 4 to each task.
@@ -198,9 +252,11 @@ class Engine:
             change: The two setups.
 
         Returns:
-            The table of `task_improvements`.
+            For each task with a pairing: `pairings`, the `fraction` won, and its `logit`.
         """
-        return self._improvements(change)[0]
+        found = self._pairs.compare(*change)
+        columns = {"pairings": found.pairings, "fraction": found.fractions, "logit": found.logits}
+        return pd.DataFrame(columns, self.names.rename("task"))[found.pairings > 0]
 
     def logits(self, changes: Sequence[Change]) -> Floats:
         """Gather the tasks' logits.
@@ -211,8 +267,18 @@ class Engine:
         Returns:
             An array shaped (tasks, changes); NaN where a task has no pairing.
         """
-        columns = [self._improvements(change)[1][:, 0] for change in changes]
-        return np.reshape(columns, (len(changes), len(self.names))).T
+        return self._pairs.gather(changes, "logits").T
+
+    def reductions(self, changes: Sequence[Change]) -> Floats:
+        """Gather the tasks' error reductions.
+
+        Args:
+            changes: One for each column.
+
+        Returns:
+            An array shaped (tasks, changes); NaN where a setup has no finished run to compare.
+        """
+        return self._pairs.gather(changes, "reductions").T
 
     def pairings(self, changes: Sequence[Change]) -> Positions:
         """Count the tasks' pairings.
@@ -223,8 +289,7 @@ class Engine:
         Returns:
             An array shaped (tasks, changes).
         """
-        columns = [self._improvements(change)[1][:, 1] for change in changes]
-        return np.nan_to_num(columns).T.astype(np.intp)
+        return self._pairs.gather(changes, "pairings").T
 
     def costs(self, changes: Sequence[Change]) -> Floats:
         """Gather the baselines' seconds for all the repeats of each task.
@@ -267,7 +332,7 @@ class Engine:
             What `select` would hand the filter.
         """
         setups = frozenset(self.setups if history is None else history) - {change.modified}
-        sides = tuple(train.tolist()), tuple(holdout.tolist())
+        sides = tuple(train.tolist()), tuple(holdout[self.weights[holdout] > 0].tolist())
         return self._evidence(*sides, change.baseline, setups | {change.baseline})
 
     def array_code(self, filter: Filter | Oracle, change: Change) -> Selector | None:
@@ -410,18 +475,34 @@ class Engine:
 
     def _selector(self, filter: Filter | Oracle, baseline: str) -> Selector | str | None:
         """The filter's array code, or why it is unavailable, or None if it declares none."""
-        key = (id(filter), "" if isinstance(filter, Oracle) else baseline)
-        if key not in self._selectors:
-            found: Selector | str | None
-            try:
-                if isinstance(filter, Oracle):
-                    found = filter.selector_from_log(self.log, self.scoring.quality)
-                else:
-                    found = dispatch(filter, Filter.selector)(self._view(baseline))
-            except FilterUnavailable as error:
-                found = str(error)
-            self._selectors[key] = filter, found  # keeping the filter keeps its id its own
-        return self._selectors[key][1]
+        for key in ((id(filter), None), (id(filter), baseline)):
+            if key in self._selectors:
+                return self._selectors[key][1]
+        view, read = self._view(baseline), []
+
+        def table(name: str) -> pd.DataFrame:
+            if name == "baseline_runs" or not self.trials_setup:
+                read.append(name)
+            return getattr(view, name)
+
+        tables = partial(table, "baseline_runs"), partial(table, "baseline_trials")
+        found: Selector | str | None
+        try:
+            if isinstance(filter, Oracle):
+                found = filter.selector_from_log(self.log, self.scoring.quality)
+            else:
+                found = dispatch(filter, Filter.selector)(
+                    TaskView(view.descriptors, *tables, view.weights)
+                )
+        except FilterUnavailable as error:
+            found = str(error)
+        # Similarities are large. Those that did not look at the baseline serve every baseline.
+        is_matrix = isinstance(filter, Oracle) or type(filter).selector is SimilarityFilter.selector
+        if is_matrix and read and callable(found) and len(self.names) > _MANY_TASKS:
+            self._selectors = {k: v for k, v in self._selectors.items() if k[0] != id(filter)}
+        key = id(filter), None if is_matrix and not read else baseline
+        self._selectors[key] = filter, found  # keeping the filter keeps its id its own
+        return found
 
     def _split(
         self, train: Sequence[int], holdout: Sequence[int], baseline: str, setups: frozenset[str]
@@ -431,16 +512,28 @@ class Engine:
             runs = self.log.runs
             return runs[runs["setup"].isin(setups) & runs["task"].isin(seen.descriptors.index)]
 
-        view = self._view(baseline)
-        seen = view.at(np.unique(train))
-        return Evidence(seen, view.at(*np.unique_counts(holdout)), history, self.scoring)
+        def past_changes(outcome: str) -> PastChanges:
+            self._history_was_read = True
+            pairs = PastPairs(baseline, self._pairs.with_runs(setups, rows))
+            effect = "logits" if outcome == "p_improve" else "reductions"
+            return pairs.changes(self._pairs.gather(pairs.setups, effect)[:, rows])
 
-    def _compare(self, change: Change) -> tuple[pd.DataFrame, Floats]:
-        table = task_improvements(self.runs_of(change), change, self.scoring)
-        return table, table[["logit", "pairings"]].reindex(self.names).to_numpy(float)
+        view, rows = self._view(baseline), np.unique(train)
+        seen, unseen = view.at(rows), view.at(*np.unique_counts(holdout))
+        segments = self._segments(train, holdout)
+        evidence = Evidence(seen, unseen, history, self.scoring, segments=segments)
+        evidence.fitted[PastChanges] = past_changes
+        return evidence
+
+    def _find_segments(self, train: Sequence[int], holdout: Sequence[int]) -> tuple[Segment, ...]:
+        if self._traits is None:
+            return ()
+        development, production = (self._traits.take(side) for side in (train, holdout))
+        weights = pd.Series(self.weights.take(holdout), production.index)
+        return find_segments(development, production, weights)
 
     def _seconds(self, baseline: str) -> Floats:
-        runs = self.runs_of([baseline])
+        runs = self._view(baseline).baseline_runs
         if not has_run_times(runs):
             return np.full(len(self.names), np.nan)
         timed = runs["task"][runs["seconds"].notna()].unique()

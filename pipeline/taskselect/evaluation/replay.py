@@ -1,24 +1,35 @@
-"""The verdict that a choice of tasks would have given, beside what production then showed."""
+"""The verdicts that choices of tasks would have given, beside what production then showed."""
 
-from collections.abc import Collection
-from functools import cache
-from typing import Any
+from collections.abc import Collection, Sequence
+from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit
 
+from taskselect.decision.comparison import compare_tasks
+from taskselect.decision.estimates import on_production
+from taskselect.decision.guards import Findings, breaches
+from taskselect.decision.planning import Planner
+from taskselect.decision.policy import Policy
 from taskselect.decision.verdict import decide
+from taskselect.errors import InputError
 from taskselect.evaluation.engine import Engine, excess_loss, mean_over, shares
-from taskselect.method.arrays import Floats, Positions
-from taskselect.method.error_model import ErrorModel, condense
+from taskselect.evaluation.intervals import (
+    probability_intervals,
+    reduction_estimates,
+)
+from taskselect.method.arrays import Floats, mean_of_known
 from taskselect.method.evidence import Partitions
 from taskselect.method.filters import Selection
 from taskselect.method.improvement import Change, weighted_logits
 from taskselect.method.task_model import TaskModel
 
-MEASURES = ("excess_loss", "coverage", "decided", "wrong", "cost_share", "n_tasks")
-DETAILS = ("tasks", "p_improve", "production_p_improve")
-_DRAWS_WITH_INTERVAL = 3  # of a random filter; its loss and cost use every draw
+MEASURES = (
+    *("excess_loss", "coverage", "decided", "wrong", "cost_share", "n_tasks"),
+    *("reduction_miss", "reduction_coverage", "plain_reduction_miss"),
+)
+_DRAWS_WITH_INTERVAL = 3  # of a random filter; its other measures use every draw
 
 
 class Case:
@@ -34,64 +45,111 @@ class Case:
     def __init__(
         self, engine: Engine, partition: Partitions, changes: list[Change], history: Collection[str]
     ) -> None:
-        self.engine, self.partition, self.changes, self.history = (
-            engine,
-            partition,
-            changes,
-            history,
-        )
-        (train,), (holdout,), logits = partition.train, partition.holdout, engine.logits(changes)
-        evidence = engine.evidence(train, holdout, changes[0], history)
-        self._names, self._model = evidence.train.names, TaskModel.fit(evidence)
-        self._logits, self._truth = (
-            logits[train].T,
-            mean_over(logits, partition.holdout, engine.weights).ravel(),
-        )
-        self._pairings = engine.pairings(changes)[train].T
-        self._costs = shares(engine.costs(changes)[partition.train, 0])[0]
+        self.engine, self.partition = engine, partition
+        self.changes, self.history = changes, history
+        (self._train,), (holdout,) = partition.train, partition.holdout
+        self.evidence = engine.evidence(self._train, holdout, changes[0], history)
 
-    def verdicts(self, weights: Floats) -> list[tuple[Any, ...]]:
-        """Judge each change on which some chosen task has a pairing.
+    def verdicts(self, change: Change, choices: Sequence[Floats]) -> dict[str, np.ndarray]:
+        """Judge one change by each of some choices, from the intervals alone.
 
         Args:
-            weights: A filter's, shaped (draws, development tasks); NaN where it had no answer.
+            change: One of the case's.
+            choices: Weights shaped (draws, development tasks); NaN for a draw with no answer.
 
         Returns:
-            For each such change, its two setups, the `MEASURES` as means over the draws, and the
-            first draw's `DETAILS`.
+            Columns with a row for each `choice` of which some task has a pairing: the `MEASURES`,
+            as means over the draws, and the first draw's estimates, decision and tasks.
         """
-        weights = weights[~np.isnan(weights).any(axis=1)]
-        chosen, pairing, verdicts = weights != 0, self.engine.scoring.pairing, []
+        engine, train, changes = self.engine, self._train, [change]
+        logits, pairings = engine.logits(changes), engine.pairings(changes)[train, 0]
+        effects = np.hstack([logits, engine.reductions(changes)])
+        truth, true_reduction = mean_over(effects, self.partition.holdout, engine.weights).ravel()
+        logits, reductions = effects[train].T
 
-        @cache
-        def plan(draw: int) -> tuple[Positions, Selection, ErrorModel]:
-            rows = np.flatnonzero(chosen[draw])
-            names = tuple(self._names[row] for row in rows)
-            selection = Selection(names, tuple(weights[draw, rows]))
-            return rows, selection, condense(self._model, rows, selection)
+        weights = np.vstack(choices)
+        choice = np.repeat(np.arange(len(choices)), list(map(len, choices)))
+        answered = weights @ (pairings > 0) > 0
+        weights, choice = weights[answered], choice[answered]
+        draw = np.arange(len(choice)) - np.searchsorted(choice, choice)
+        chosen, first, planned = weights != 0, draw == 0, draw < _DRAWS_WITH_INTERVAL
+        estimates = weighted_logits(weights, logits[:, np.newaxis])[:, 0]
+        plain = mean_of_known(np.where(chosen, reductions, np.nan), axis=1)
+        costs = shares(engine.costs(changes)[self.partition.train, 0])[0]
+        ends, sizes = self._intervals(weights[planned], logits, pairings, reductions)
+        decisions, actual = np.array([decide(one) for one in ends.tolist()], str), expit(truth)
+        ship, hold, misses = decisions == "ship", decisions == "hold", sizes - true_reduction
 
-        for change, logits, pairings, truth in zip(
-            self.changes, self._logits, self._pairings, self._truth, strict=True
-        ):
-            draws = np.flatnonzero(weights @ (pairings > 0) > 0)
-            if not draws.size:
-                continue
-            estimates = weighted_logits(weights[draws], logits[:, np.newaxis])
-            intervals = [
-                errors.estimate(selection, logits[rows], pairings[rows], pairing).interval
-                for rows, selection, errors in map(plan, draws[:_DRAWS_WITH_INTERVAL])
+        def mean(values: np.ndarray) -> Floats:
+            groups = choice if len(values) == len(choice) else choice[planned]
+            known = ~np.isnan(values)
+            totals = [
+                np.bincount(groups[known], one, len(choices)) for one in (values[known], None)
             ]
-            low, high = np.transpose(intervals)
-            decisions = np.array([decide(interval) for interval in intervals])
-            ship, hold, actual = decisions == "ship", decisions == "hold", expit(truth)
-            measures = (
-                max(excess_loss(estimates, truth).mean(), 0.0),  # rounding can go below
-                ((low <= actual) & (actual <= high)).mean(),
-                (ship | hold).mean(),
-                (ship & (actual < 0.5) | hold & (actual > 0.5)).mean(),
-                np.minimum((chosen[draws] @ self._costs).mean(), 1.0),
-                chosen[draws].sum() / len(draws),
-            )
-            first = plan(draws[0])[1].tasks, expit(estimates[0, 0]), actual
-            verdicts.append((*change, *measures, *first))
-        return verdicts
+            with np.errstate(invalid="ignore"):
+                return np.divide(*totals)[choice[first]]
+
+        return {
+            "choice": choice[first],
+            "excess_loss": np.maximum(mean(excess_loss(estimates, truth)), 0.0),  # if rounded
+            "coverage": mean((ends[:, 0] <= actual) & (actual <= ends[:, 1])),
+            "decided": mean(ship | hold),
+            "wrong": mean(ship & (actual < 0.5) | hold & (actual > 0.5)),
+            "cost_share": np.minimum(mean(chosen @ costs), 1.0),
+            "n_tasks": mean(chosen.sum(axis=1)),
+            "reduction_miss": mean(abs(misses[:, 0])),
+            "reduction_coverage": mean(np.heaviside(-misses[:, 1] * misses[:, 2], 1)),
+            "plain_reduction_miss": mean(abs(plain - true_reduction)),
+            "decision": decisions[first[planned]],
+            "p_improve": expit(estimates[first]),
+            "production_p_improve": np.full(first.sum(), actual),
+            "error_reduction": sizes[first[planned], 0],
+            "production_error_reduction": np.full(first.sum(), true_reduction),
+            "tasks": np.fromiter((tuple(self._names[one]) for one in chosen[first]), object),
+            "weights": np.fromiter((tuple(w[w != 0].tolist()) for w in weights[first]), object),
+        }
+
+    def blocked_by(self, change: Change, selection: Selection) -> tuple[str, ...]:
+        """Apply the default policy's guards, as if only the chosen tasks had been run.
+
+        Args:
+            change: One of the case's.
+            selection: The chosen tasks.
+
+        Returns:
+            The names of the guards that forbid the change to ship, or "refused" if `verdict` would
+            not judge its runs at all.
+        """
+        engine, policy = self.engine, Policy()
+        plan = self._planner.plan(selection, "backtest")
+        expected = pd.Index(plan.task_names)
+        try:
+            table = compare_tasks(engine.log, change, engine.scoring, engine.metrics, policy)
+        except InputError:
+            return ("refused",)
+        table = table[table.index.isin(expected)]
+        means = on_production(table, plan, engine.scoring.pairing)
+        found = Findings(change, engine.scoring, plan, table, expected, means)
+        return tuple(dict.fromkeys(rule for rule, _ in breaches(found, policy)))
+
+    @cached_property
+    def _names(self) -> np.ndarray:
+        return np.array(self.evidence.train.names, dtype=object)
+
+    @cached_property
+    def _planner(self) -> Planner:
+        best = self.engine.metrics["best"].to_numpy()[self._train]
+        return Planner(self.evidence, best, self.changes[0].baseline)
+
+    def _intervals(
+        self, plans: Floats, logits: Floats, pairings: np.ndarray, reductions: Floats
+    ) -> tuple[Floats, Floats]:
+        """Equal plans, as those of a filter that ignores the length, are judged once."""
+        places: dict[bytes, int] = {}
+        inverse = [places.setdefault(plan.tobytes(), len(places)) for plan in plans]
+        plans = plans[np.unique(inverse, return_index=True)[1]]
+        model, pairing = TaskModel.of(self.evidence), self.engine.scoring.pairing
+        ends = probability_intervals(model, plans, logits, pairings, pairing)
+        return ends[inverse], reduction_estimates(self._planner.reductions, plans, reductions)[
+            inverse
+        ]

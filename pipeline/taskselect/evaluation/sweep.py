@@ -369,10 +369,21 @@ def _with_mean(by_change: Floats) -> Floats:
 
 
 def _table(parts: list[_Columns]) -> pd.DataFrame:
-    """Each part's labels and arrays are broadcast to one flat column each."""
-    if not parts:
-        return pd.DataFrame()
-    flat = [[column.ravel() for column in np.broadcast_arrays(*part.values())] for part in parts]
-    table = pd.DataFrame(dict(zip(parts[0], map(np.concat, zip(*flat, strict=True)), strict=True)))
+    if (table := long_table(parts)).empty:
+        return table
     table = table.astype({"partitions": int, "baseline": "str", "modified": "str"})
     return table[table["partitions"] > 0].reset_index(drop=True)
+
+
+def long_table(parts: list[_Columns]) -> pd.DataFrame:
+    """Stack labels and arrays into one table.
+
+    Args:
+        parts: Each has the same columns, which are broadcast to one shape and flattened.
+
+    Returns:
+        The parts' rows, in order.
+    """
+    flat = [[column.ravel() for column in np.broadcast_arrays(*part.values())] for part in parts]
+    columns = map(np.concat, zip(*flat, strict=True))
+    return pd.DataFrame(dict(zip(parts[0] if parts else (), columns, strict=True)))

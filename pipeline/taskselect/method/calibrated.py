@@ -180,7 +180,7 @@ class Calibrated(Filter):
 def segment_masks(evidence: Evidence) -> list[Mask]:
     """For each segment of the `evidence` that matters, heaviest first, its train tasks."""
     wanted = sorted((s for s in evidence.segments if s.matters), key=lambda s: -s.share)
-    return [evidence.train.descriptors.index.isin(segment.development) for segment in wanted]
+    return [evidence.train.mask(segment.development) for segment in wanted]
 
 
 def _covering(

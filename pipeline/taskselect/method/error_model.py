@@ -21,15 +21,18 @@ _QUANTILES = (np.arange(200) + 0.5) / 200
 
 def noise_variances(pairings: NDArray[np.integer], pairing: str) -> Floats:
     """Of each task's logit. Ties only lessen it."""
-    return np.array([_variance(count, pairing) for count in pairings.tolist()])
+    counts = pairings.ravel().tolist()
+    return np.reshape([_variance(count, pairing) for count in counts], pairings.shape)
 
 
-def noise_reach(weights: Floats, pairings: NDArray[np.integer], pairing: str, tail: float) -> float:
+def noise_reach(
+    weights: Floats, pairings: NDArray[np.integer], pairing: str, tail: float
+) -> Floats:
     """What the weighted sum of the logits exceeds with a probability of at most about `tail`."""
-    spread = np.sqrt(weights**2 @ noise_variances(pairings, pairing))
+    spread = np.sqrt(np.vecdot(weights**2, noise_variances(pairings, pairing)))
     # Few pairings move the sum in large steps; half of one is the usual continuity correction.
     half_steps = np.abs(weights) * np.minimum(2 / pairings, np.log(3))
-    return float(ndtri(1 - tail) * spread + half_steps.max())
+    return ndtri(1 - tail) * spread + half_steps.max(axis=-1)
 
 
 @cache
@@ -40,7 +43,7 @@ def _variance(pairings: int, pairing: str) -> float:
     return float(np.mean(clipped_logit(betaincinv(shape, shape, _QUANTILES), pairings) ** 2))
 
 
-_MAX_FACTORS = 12
+MAX_FACTORS = 12
 _DECIMALS = 6
 _LARGEST = 1e6
 
@@ -121,7 +124,7 @@ class ErrorModel:
         # Whatever history promised, the interval is as wide as run noise makes a no-op's.
         reach = max(
             stdtrit(freedom, 1 - TAIL) * np.sqrt(variance),
-            noise_reach(weights, pairings, pairing, TAIL),
+            float(noise_reach(weights, pairings, pairing, TAIL)),
         )
         # A task that the change always wins, or always loses, has little noise.
         noise = weights**2 @ (noise_variances(pairings, pairing) / np.cosh(logits / 2) ** 2)
@@ -182,7 +185,7 @@ def condense(model: TaskModel, rows: Positions, selection: Selection) -> ErrorMo
 
 def _leading_factors(loadings: Floats) -> Floats:
     left, sizes, _ = np.linalg.svd(loadings, full_matrices=False)
-    return (left * sizes)[:, :_MAX_FACTORS]
+    return (left * sizes)[:, :MAX_FACTORS]
 
 
 def _stored(variances: Floats | float) -> Floats:

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from taskselect.logs.log import Log
 from taskselect.method.arrays import Floats, Positions
@@ -35,7 +37,8 @@ class _Deferred:
 
 class _Picklable:
     def __getstate__(self: Any) -> dict[str, Any]:
-        return {one.name: getattr(self, one.name) for one in fields(self)}  # tables, not functions
+        """Tables in place of the functions that make them, and no fitted model."""
+        return {one.name: getattr(self, one.name) if one.init else {} for one in fields(self)}
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,18 @@ class TaskView(_Picklable):
         """The tasks, in the order of `descriptors`."""
         return self.descriptors.index.tolist()
 
+    def mask(self, tasks: Collection[str]) -> NDArray[np.bool_]:
+        """Mark some tasks, many times faster than `Index.isin` does.
+
+        Args:
+            tasks: Their names.
+
+        Returns:
+            For each task of the view, whether it is among them.
+        """
+        wanted = set(tasks)
+        return np.array([name in wanted for name in self.names], dtype=bool)
+
     def only(self, tasks: Collection[str]) -> "TaskView":
         """Narrow the view by name.
 
@@ -92,7 +107,7 @@ class TaskView(_Picklable):
         Returns:
             A view of them alone.
         """
-        return self.at(np.flatnonzero(self.descriptors.index.isin(tasks)))
+        return self.at(np.flatnonzero(self.mask(tasks)))
 
     def at(self, positions: Positions, copies: Floats | Positions | int = 1) -> "TaskView":
         """Narrow the view by position.
@@ -104,14 +119,20 @@ class TaskView(_Picklable):
         Returns:
             A view of them alone.
         """
-        descriptors = self.descriptors.take(positions)
-        tasks = descriptors.index
         return TaskView(
-            descriptors,
-            lambda: self.baseline_runs[self.baseline_runs["task"].isin(tasks)],
-            lambda: self.baseline_trials[self.baseline_trials["task"].isin(tasks)],
+            self.descriptors.take(positions),
+            lambda: self.baseline_runs[np.isin(self._run_tasks, positions)],
+            lambda: self.baseline_trials[np.isin(self._trial_tasks, positions)],
             lambda: self.weights.take(positions) * copies,
         )
+
+    @cached_property
+    def _run_tasks(self) -> Positions:
+        return self.descriptors.index.get_indexer(self.baseline_runs["task"])
+
+    @cached_property
+    def _trial_tasks(self) -> Positions:
+        return self.descriptors.index.get_indexer(self.baseline_trials["task"])
 
 
 @dataclass(frozen=True)

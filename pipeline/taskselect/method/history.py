@@ -1,9 +1,10 @@
 """Past changes: their effects on the train tasks, and what they then did in production."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -67,17 +68,49 @@ class PastChanges:
         return _filled(self.logits), lost
 
 
-class History:
-    """The earlier setups' runs, ranked once and paired up as past changes.
+class PastPairs:
+    """The pairs of setups that count as past changes.
 
     Changes from the baseline get half of the weight, since the next one starts there too.
+
+    Args:
+        baseline: The setup that changes start from.
+        setups: Those with runs on the train tasks.
+
+    Attributes:
+        setups: Each past change's old and new setup.
+        shares: Each one's weight, before its gaps are counted.
+    """
+
+    def __init__(self, baseline: str | None, setups: Collection[str]) -> None:
+        names = sorted(name for name in setups if name != baseline)
+        earlier = [names[place] for place in evenly_spaced(len(names), MODEL.max_setups)]
+        groups: list[list[tuple[Any, str]]] = [
+            [(baseline, name) for name in earlier],
+            [(earlier[old], earlier[new]) for old, new in _pairs(len(earlier))],
+        ]
+        self.setups = [pair for group in groups for pair in group]
+        self.shares = np.array([0.5 / len(group) for group in groups for _ in group])
+        self._from_baseline = np.arange(len(self.setups)) < len(earlier)
+        self._changes = len(earlier) if baseline in setups else max(len(earlier) - 1, 0)
+
+    def changes(self, effects: Floats) -> PastChanges:
+        """Weigh the `effects` of the pairs, shaped (pairs, tasks), by how many are known."""
+        paired = np.isfinite(effects).sum(axis=1)
+        usable = paired >= _FEWEST_TASKS
+        weights = self.shares * paired * usable
+        seen = 2 * np.bincount(self._from_baseline, weights, 2).max() / effects.shape[1]
+        return PastChanges(effects[usable], weights[usable] / weights.sum(), self._changes * seen)
+
+
+class History(PastPairs):
+    """The earlier setups' runs, ranked once and paired up as past changes.
 
     Args:
         evidence: The train tasks and their history.
 
     Attributes:
         pairs: Each past change's old and new runs.
-        shares: Each one's weight, before its gaps are counted.
     """
 
     def __init__(self, evidence: Evidence) -> None:
@@ -90,19 +123,9 @@ class History:
         rows = evidence.train.descriptors.index.get_indexer(runs["task"])
         self._ranked = evidence.scoring.rank(runs, rows)
         self._rows = runs.groupby("setup").indices
-        names = sorted(self._rows.keys() - {self._baseline})
-        earlier = [
-            self._runs(names[place]) for place in evenly_spaced(len(names), MODEL.max_setups)
-        ]
-        baseline = self._ranked.at(np.arange(len(own)))
-        groups = [
-            [(baseline, runs) for runs in earlier],
-            [(earlier[old], earlier[new]) for old, new in _pairs(len(earlier))],
-        ]
-        self.pairs = [pair for group in groups for pair in group]
-        self.shares = np.array([0.5 / len(group) for group in groups for _ in group])
-        self._from_baseline = np.arange(len(self.pairs)) < len(earlier)
-        self._changes = len(earlier) if len(own) else max(len(earlier) - 1, 0)
+        super().__init__(self._baseline, self._rows.keys())
+        ranked = {setup: self._runs(setup) for setup in set(chain(*self.setups))}
+        self.pairs = [(ranked[old], ranked[new]) for old, new in self.setups]
 
     @classmethod
     def of(cls, evidence: Evidence) -> "History":
@@ -110,14 +133,6 @@ class History:
         if cls not in evidence.fitted:
             evidence.fitted[cls] = cls(evidence)
         return evidence.fitted[cls]
-
-    def changes(self, effects: Floats) -> PastChanges:
-        """Weigh the `effects` of the `pairs`, shaped (pairs, tasks), by how many are known."""
-        paired = np.isfinite(effects).sum(axis=1)
-        usable = paired >= _FEWEST_TASKS
-        weights = self.shares * paired * usable
-        seen = 2 * np.bincount(self._from_baseline, weights, 2).max() / self._tasks
-        return PastChanges(effects[usable], weights[usable] / weights.sum(), self._changes * seen)
 
     def with_outcomes(self, past: PastChanges, effect: Effect, column: str) -> PastChanges:
         """Add production's outcomes of the changes whose two setups ran the train tasks.
@@ -158,8 +173,8 @@ class History:
         weights *= np.isfinite(effects).mean(axis=1) / weights.sum()
         return replace(past, outcomes=Outcomes(_filled(effects), values, weights, penalty, setups))
 
-    def _runs(self, setup: str) -> RankedRuns:
-        return self._ranked.at(self._rows[setup])
+    def _runs(self, setup: str | None) -> RankedRuns:
+        return self._ranked.at(self._rows.get(setup, np.empty(0, int)))
 
 
 def past_changes(
@@ -176,6 +191,9 @@ def past_changes(
     Returns:
         The effects and their weights.
     """
+    # A sweep or backtest compares each pair of setups once, for all its partitions.
+    if (known := evidence.fitted.get(PastChanges)) and (effect is None) == (outcome == "p_improve"):
+        return known(outcome)
     history, tasks = History.of(evidence), len(evidence.train.descriptors)
     effect = effect or partial(_logits, scoring=evidence.scoring, tasks=tasks)
     effects = np.reshape([effect(*pair) for pair in history.pairs], (-1, tasks))

@@ -18,11 +18,11 @@ from taskselect.method.improvement import mean_qualities
 from taskselect.method.intervals import TAIL, Mean
 from taskselect.method.task_model import Covariance, TaskModel
 
-_MAX_FACTORS = 24
+MAX_FACTORS = 24
 _DECIMALS = 6
 _USUAL_SPREAD = 0.1  # of a change's error reductions over tasks, where history shows none
-_PRIOR_FREEDOM = 2.0  # how many tasks the usual spread counts for, beside the change's own
-_LEAST_WEIGHT = 0.1  # as a share of an equal weight, so that every task that was run counts
+PRIOR_FREEDOM = 2.0  # how many tasks the usual spread counts for, beside the change's own
+LEAST_WEIGHT = 0.1  # as a share of an equal weight, so that every task that was run counts
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,8 @@ class ReductionModel:
         if not rows.size:
             return Mean.unknown()
         known, (weights, variance) = reductions[rows], self._predictor(rows, target)
-        freedom = _PRIOR_FREEDOM + len(rows)
-        squares = _PRIOR_FREEDOM * self.scale + known @ self._covariance.only(rows).solve(known)
+        freedom = PRIOR_FREEDOM + len(rows)
+        squares = PRIOR_FREEDOM * self.scale + known @ self._covariance.only(rows).solve(known)
         reach = stdtrit(freedom, 1 - TAIL) * np.sqrt(variance * squares / freedom)
         return Mean.around(weights @ known, reach).clipped(-1, 1)
 
@@ -141,7 +141,7 @@ class ReductionModel:
         every = self._covariance
         chosen = every.only(rows)
         link = (every.times(np.array(wanted.weights)) + every.loadings @ wanted.loadings)[rows]
-        least, free = _LEAST_WEIGHT / len(rows), np.ones(len(rows), dtype=bool)
+        least, free = LEAST_WEIGHT / len(rows), np.ones(len(rows), dtype=bool)
         while True:
             weights, part = np.where(free, 0.0, least), chosen.only(free)
             weights[free] = part.solve((link - chosen.times(weights))[free])
@@ -185,18 +185,23 @@ class ReductionFit:
         )
         past, spread = _on_one_scale(past)
         model = TaskModel.fit(evidence, past, evidence.segments)
-        weights = evidence.holdout.weights
-        parts = [weights * weights.index.isin(one.production) for one in evidence.segments]
-        models = [model, *(model.for_weights(part.to_numpy()) for part in parts)]
+        weights = evidence.holdout.weights.to_numpy()
+        parts = [weights * evidence.holdout.mask(one.production) for one in evidence.segments]
+        models = [model, *map(model.for_weights, parts)]
         return cls(evidence.train.names, models, spread**2 / MODEL.usual_variance)
 
-    def for_rows(self, rows: Positions) -> ReductionModel:
-        """The part that concerns the train tasks at `rows`."""
+    @cached_property
+    def covariance(self) -> tuple[Floats, Floats]:
+        """The train tasks' loadings and own variances."""
         smooth, blended = self.models[0].smooth, self.models[0].blended
         # As for logits, what past changes promise counts only half.
         loadings = np.hstack([smooth.loadings, blended.loadings]) / np.sqrt(2)
-        own = (smooth.own + blended.own) / 2
-        axes = np.linalg.svd(loadings[rows], full_matrices=False)[2][:_MAX_FACTORS]
+        return loadings, (smooth.own + blended.own) / 2
+
+    def for_rows(self, rows: Positions) -> ReductionModel:
+        """The part that concerns the train tasks at `rows`."""
+        loadings, own = self.covariance
+        axes = np.linalg.svd(loadings[rows], full_matrices=False)[2][:MAX_FACTORS]
         kept = loadings[rows] @ axes.T
         dropped = (loadings[rows] ** 2).sum(axis=1) - (kept**2).sum(axis=1)
         targets = []

@@ -100,14 +100,18 @@ def find_segments(
     """
     ours, theirs = segment_labels(development), segment_labels(production)
     neighbours = _neighbours(development, production) if theirs["group"].notna().any() else {}
-    segments = []
+    segments, counts = [], weights.reindex(production.index).to_numpy(float)
+    our_tasks, their_tasks = development.index.to_numpy(), production.index.to_numpy()
     for kind, labels in theirs.items():
-        shares = weights.groupby(labels, observed=True).sum() / weights.sum()
-        for name, share in shares[shares.index.isin(shares.nlargest(MAX_GROUPS).index)].items():
-            members = production.index[(labels == name) & (weights > 0)]
-            if members.empty or (kind != "group" and len(members) == (weights > 0).sum()):
+        codes, names = pd.factorize(labels, sort=True)
+        shares = np.bincount(codes + 1, counts)[1:] / counts.sum()
+        our_labels = ours[kind].to_numpy(object)
+        for code in np.sort(np.argsort(-shares, kind="stable")[:MAX_GROUPS]):
+            name, share = names[code], shares[code]
+            members = their_tasks[(codes == code) & (counts > 0)]
+            if not members.size or (kind != "group" and len(members) == (counts > 0).sum()):
                 continue
-            alike = set(development.index[ours[kind] == name])
+            alike = set(our_tasks[our_labels == name])
             if kind == "group" and not alike:
                 alike = {task for member in members for task in neighbours.get(member, ())}
             segments.append(

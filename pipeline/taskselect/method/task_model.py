@@ -134,7 +134,9 @@ class TaskModel:
         Returns:
             The model.
         """
-        features, past = task_features(evidence), past or past_changes(evidence)
+        if Features not in evidence.fitted:
+            evidence.fitted[Features] = task_features(evidence)
+        features, past = evidence.fitted[Features], past or past_changes(evidence)
         weights = evidence.holdout.weights.to_numpy(float)
         train, holdout = len(evidence.train.descriptors), len(evidence.holdout.descriptors)
         kernel = fit_kernel(features.scores[:train], features.scores[train:], past, weights)
@@ -143,10 +145,9 @@ class TaskModel:
             train + evenly_spaced(holdout, MODEL.holdout_landmarks),
         )
         both = kernel.covariance(features.scores, landmarks)
-        names = evidence.train.descriptors.index, evidence.holdout.descriptors.index
         levels = [
             np.sqrt(MODEL.segment_share * kernel.variance)
-            * np.append(names[0].isin(one.development), names[1].isin(one.production))
+            * np.append(evidence.train.mask(one.development), evidence.holdout.mask(one.production))
             for one in segments
         ]
         both = Covariance(np.column_stack([both.loadings, *levels]), both.own)
@@ -213,10 +214,14 @@ class TaskModel:
 
         The choice is fitted to `blended`, which so understates it. It is averaged with the kernel.
         """
-        gap = self.ideal_weights.copy()
-        gap[rows] -= weights
-        both = gap @ self.smooth.times(gap) + gap @ self.blended.times(gap)
-        return self.least_variance + float(both) / 2
+        return float(self.error_variances(np.bincount(rows, weights, len(self.ideal_weights))))
+
+    def error_variances(self, weights: Floats) -> Floats:
+        """The same for `weights` on all the train tasks, shaped (..., tasks)."""
+        gap = self.ideal_weights - weights
+        parts = self.smooth, self.blended
+        both = sum(((gap @ one.loadings) ** 2).sum(axis=-1) + gap**2 @ one.own for one in parts)
+        return self.least_variance + both / 2
 
 
 def _notes(features: Features, past: PastChanges) -> tuple[str, ...]:
