@@ -84,6 +84,7 @@ if TYPE_CHECKING:
     from taskselect.method.filters.base import Filter, Selection
     from taskselect.production import Described, describe, describe_files
     from taskselect.report.verdict import to_markdown
+    from taskselect.report.verdict_page import to_html
 else:  # out of a type checker's sight, which would otherwise accept any misspelt name
 
     def __getattr__(name: str) -> object:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from taskselect.decision.guards import GUARDS
 from taskselect.decision.verdict import Verdict
-from taskselect.errors import list_names
+from taskselect.errors import counted, list_names
 from taskselect.method.improvement import QUALITY_COLUMNS
 from taskselect.method.intervals import LEVEL
 from taskselect.report.names import plain_table, printable, shortened
@@ -96,7 +96,7 @@ def headline(verdict: Verdict) -> str:
         clauses.insert(0, f"blocked by {labels}")
     elif verdict.decision == "inconclusive":
         clauses.insert(0, "too close to call")
-    elif verdict.decision == "ship" and (verdict.margin > 0 or verdict.policy.max_error_increase):
+    elif verdict.decision == "ship" and _is_forgiven(verdict) and not low > 0:
         clauses.insert(0, "no worse than is allowed")
     elif verdict.decision == "hold" and verdict.error_reduction >= 0:
         clauses.insert(0, "it wins too few of the comparisons")
@@ -121,7 +121,8 @@ def figures(verdict: Verdict) -> list[str]:
     """Sentences with the `verdict`'s estimates, and what they rest on."""
     count, scoring, policy = len(verdict.tasks), verdict.scoring, verdict.policy
     if verdict.with_plan:
-        basis = f"for production, from {count} of {count + len(verdict.left_out)} planned tasks"
+        planned = f"{count} of {count + len(verdict.left_out)} planned tasks"
+        basis = f"for production, from {planned if verdict.left_out else counted(count, 'task')}"
     else:
         basis = f"for tasks like the log's, from {count} of them"
     limits = {
@@ -131,12 +132,13 @@ def figures(verdict: Verdict) -> list[str]:
     options += [f"{name}={value:g}" for name, value in limits.items() if value]
     options += [f"{name}=true" for name, value in asdict(policy).items() if value is True]
     names = (shortened(name, _MAX_NAME) for name in (verdict.modified, verdict.baseline))
-    low, high = verdict.interval
+    (low, high), metrics = verdict.interval, " and ".join(verdict.metrics[:8])
     return [
         f"{' against '.join(names)}, {basis} ({', '.join(options)}).",
-        f"Error reduction in {', '.join(verdict.metrics[:8])}: {_share(verdict.error_reduction)}, "
+        f"Error reduction in {metrics}: {_share(verdict.error_reduction)}, "
         f"{LEVEL} interval {_interval(verdict.error_reduction_interval)}.",
-        f"Improvement probability {verdict.p_improve:.3f}, "
+        f"Improvement probability{', after what is allowed,' * _is_forgiven(verdict)} "
+        f"{verdict.p_improve:.3f}, "
         f"{LEVEL} interval {low:.3f} to {high:.3f}.",
     ]
 
@@ -191,6 +193,10 @@ def segment_cells(verdict: Verdict) -> pd.DataFrame:
         }
     )
     return table if any(notes) else table.drop(columns="note")
+
+
+def _is_forgiven(verdict: Verdict) -> bool:
+    return verdict.margin > 0 or verdict.policy.max_error_increase > 0
 
 
 def _size(reduction: float, verdict: Verdict, noun: bool = True) -> str:
@@ -267,7 +273,7 @@ def _percent(share: float) -> str:
 
 
 def _ratio(ratio: float) -> str:
-    return f"{ratio:,.0f}" if ratio >= 9.95 else f"{ratio:.1f}" if ratio >= 0.95 else f"{ratio:.2g}"
+    return f"{ratio:,.0f}" if ratio >= 9.95 else f"{ratio:.1f}" if ratio >= 0.5 else f"{ratio:.2g}"
 
 
 def _share(share: float) -> str:

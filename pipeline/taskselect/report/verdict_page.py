@@ -64,7 +64,7 @@ def _plot(verdict: Verdict) -> bytes:
         for axes in (top, bottom):
             axes.axvline(0, color=BLACK, linewidth=0.8, zorder=1)
             axes.grid(axis="y", visible=False)
-        bottom.set_xlabel(f"error reduction in {_label(', '.join(verdict.metrics))}")
+        bottom.set_xlabel(f"error reduction in {_label(' and '.join(verdict.metrics))}")
         bottom.xaxis.set_major_formatter(PercentFormatter(1))
         figure.legend(loc="outside upper center", ncols=4)
         figure.savefig(png, format="png", dpi=160)
