@@ -73,6 +73,7 @@ def test_a_lost_data_set_is_named_and_fails_the_command(fetch, tmp_path):
     assert fetch(text, "mirror=.", "tasks.gone=null").status == 0
 
 
+@pytest.mark.slow
 def test_the_wide_tasks_leave_out_one_of_the_reference_and_regroup_another(cli, tmp_path):
     table = customers().rename(columns={"churned": "ACTION"})
     table.to_parquet(tmp_path / "amazon_employee_access.parquet")

@@ -118,6 +118,7 @@ def test_a_moved_folder_stays_warm(tmp_path):
     assert moved.file.stat().st_mtime_ns == written
 
 
+@pytest.mark.slow
 def test_a_warm_cache_imports_nothing_heavy(tmp_path):
     specs = {"demo": churn_spec(bundled="digits", target="target", positive_class=1)}
     fetch(specs["demo"], tmp_path)

@@ -28,6 +28,7 @@ def test_the_shipped_data_sets_are_well_formed_and_credited():
         assert spec.openml_id or spec.download
 
 
+@pytest.mark.slow
 def test_the_demo_has_two_groups_of_tasks_that_are_neither_trivial_nor_noise(tmp_path):
     tasks = fetch_tasks(shipped_specs("demo"), FetchOptions(tmp_path)).tasks
     assert len({task.fingerprint for task in tasks}) == 16
@@ -76,6 +77,7 @@ def test_each_upstream_layout_on_made_up_rows(tmp_path, server, name):
 
 
 @pytest.mark.parametrize("name", [name for name, spec in SPECS.items() if spec.download])
+@pytest.mark.slow
 def test_each_upstream_layout_on_real_rows(tmp_path, server, shared, name):
     table = pd.read_parquet(shared / "datasets" / f"{name}.parquet")
     table = table.iloc[:: len(table) // 600].reset_index(drop=True)
@@ -84,6 +86,7 @@ def test_each_upstream_layout_on_real_rows(tmp_path, server, shared, name):
     assert_download_equals_mirror(name, SPECS[name], table, tmp_path, server)
 
 
+@pytest.mark.slow
 def test_the_mirror_gives_the_published_shapes_and_classes(tmp_path, shared):
     mirror = shared / "datasets"
     fetched = fetch_tasks(SPECS, FetchOptions(tmp_path, mirror, subsample=True))

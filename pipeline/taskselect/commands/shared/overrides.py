@@ -59,7 +59,8 @@ def for_hydra(override: str, options: type, multirun: bool) -> str:
     if not value.strip():
         raise InputError(f"{key}= is empty; give it a value, or leave it out")
     plain = _without_none(kind)
-    if is_dataclass(plain) and not value.lstrip().startswith("{"):
+    is_null = value == "null" and NoneType in get_args(kind)
+    if is_dataclass(plain) and not is_null and not value.lstrip().startswith("{"):
         raise InputError(f"{key} has parts; write, for example, {key}.{fields(plain)[0].name}=")
     if plain == dict[str, str] and not value.lstrip().startswith("{"):
         raise InputError(f"{key} has parts; write {key}.NAME=VALUE")
