@@ -1,6 +1,7 @@
 """The `taskselect` command line: pick the command, and keep errors to one line."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -27,6 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         taskselect ...
         0
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):  # users' names need not fit the locale's encoding
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         return _dispatch(_parser().parse_intermixed_args(argv))
     except (InputError, OSError) as error:

@@ -1,9 +1,13 @@
 """From a command line to options."""
 
+import io
+import re
+import sys
 from pathlib import Path
 
 import pytest
 
+from taskselect.cli import main
 from taskselect.commands import launching
 
 
@@ -51,6 +55,20 @@ def test_the_search_path_holds_studies_setups_and_modules(cli, tmp_path, monkeyp
     write("more/not_a_system.py", "class Thing: ...")
     result = cli("run", f"hydra.searchpath=[{path.format(tmp_path)}]")
     assert "in the setup 'own': _target_ must name a subclass" in result.err
+
+
+def test_bad_yaml_is_named_by_its_file_and_line(cli):
+    write("mine/study/own.yaml", "repeats: 2\n`")
+    assert re.search(
+        r"study/own.yaml: bad YAML: .* in line 2,", cli("-cd", "mine", "study=own").err
+    )
+
+
+def test_a_name_is_printed_whatever_the_locale(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(printed := io.BytesIO(), "ascii"))
+    assert main(["verdict", "log=é", "--cfg", "job"]) == 0
+    sys.stdout.flush()
+    assert "log: é" in printed.getvalue().decode()
 
 
 def test_a_primary_config_may_hold_the_search_path(cli):

@@ -84,7 +84,7 @@ class CommandLine:
         file = own[0] / f"{self.primary.removesuffix('.yaml')}.yaml" if own else None
         if file is None or not file.is_file():
             return []
-        with as_input_errors():
+        with as_input_errors(str(file)):
             paths = OmegaConf.select(OmegaConf.load(io.StringIO(_read(file))), _SEARCH_PATH) or []
             return [paths] if isinstance(paths, str) else list(map(str, paths))
 

@@ -1,5 +1,6 @@
 """Objects from the config groups, shipped or the user's, and a config's errors as one line."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -216,7 +217,7 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, OverrideParseException):
         return f"cannot read {error.override!r}; check its brackets and quotes"
     if isinstance(error, YAMLError):
-        return f"bad YAML: {' '.join(str(error).split())}"
+        return "bad YAML: " + re.sub(r'"<[a-z ]+>", ', "", " ".join(str(error).split()))
     first_line = str(error).strip().partition("\n")[0].rstrip(".:") or repr(error)
     if isinstance(error, OmegaConfBaseException):
         return _explain_option(error, first_line)
