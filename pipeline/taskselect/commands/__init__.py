@@ -1,1 +1,5 @@
-"""One thin module per command. The folders hold what starts them, and what they share."""
+"""One thin module per command, with its dataclass `Options` and `main(options) -> status`.
+
+`launching.COMMANDS` lists them. A module's docstring is the command's help, and ends with its
+`Example:`. `launching` starts a command, and `shared` and `study` hold what several use.
+"""

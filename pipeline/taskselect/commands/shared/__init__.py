@@ -1,1 +1,10 @@
-"""What any command may use."""
+"""What any command may use.
+
+- `options`: declaring options, and those that several commands have.
+- `overrides`: from what users type to Hydra's grammar, and back.
+- `catalog`: setups, filters and descriptors from their YAML files.
+- `destinations`: checking output files before any work.
+- `output`: printing a result, as text or JSON.
+"""
+
+__all__ = ["catalog", "destinations", "options", "output", "overrides"]

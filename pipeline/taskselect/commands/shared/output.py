@@ -20,25 +20,15 @@ def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
-def show_note(line: str, about: str | None = None) -> None:
-    """Pass on what a reader has to say of its input.
-
-    Args:
-        line: The note.
-        about: Which input, if there are several.
-    """
-    note(f"Note on {about}: {line}" if about else f"Note: {line}")
-
-
 def show_notes(notes: Iterable[str], about: str | None = None) -> None:
-    """Pass on several such notes.
+    """Pass on what a reader has to say of its input.
 
     Args:
         notes: A line each.
         about: Which input, if there are several.
     """
     for line in notes:
-        show_note(line, about)
+        note(f"Note on {about}: {line}" if about else f"Note: {line}")
 
 
 def finish(options: CommonOptions, text: str, payload: Mapping[str, Any]) -> None:
