@@ -26,7 +26,7 @@ def main() -> None:
             Target("runs of the gate that was never stopped", found["runs"]),
             Target("kills", found["kills"]),
             Target("kills after that start had logged runs", found["midway"]),
-            Target("runs in flight whose program had just ended", found["in_flight"]),
+            Target("calls that reached their last line and were made again", found["repeated"]),
             Target("logged runs that were lost or done again", found["lost"], at_most=0),
             Target("runs in which the two logs differ", found["differing"], at_most=0),
             Target("verdicts that differ", found["other_verdict"], at_most=0),

@@ -26,9 +26,9 @@ if __name__ == "__main__":
     time.sleep(random.uniform(0, 0.5) * ("--nap" in sys.argv))
     if setup == os.environ.get("BROKEN"):
         sys.exit("cannot fit the model")
+    print("fitting...", quality(task, setup, int(repeat)), sep="\\n")
     with open("calls", "a") as file:
         print(task, setup, repeat, file=file)
-    print("fitting...", quality(task, setup, int(repeat)), sep="\\n")
 """
 
 
@@ -96,11 +96,11 @@ def kill_a_gate(root, kills, seed, *change):
         now, called = results(troubled), calls(troubled)[before:]
         found["lost"] += sum(run in called or now.get(run) != logged[run] for run in logged)
         found["midway"] += len(now) > len(logged)
-        found["in_flight"] += sum(run not in now for run in called)
         logged = now
     found["other_verdict"] = _untimed(json.loads(start(troubled).communicate()[0])) != _untimed(
         verdict
     )
+    found["repeated"] = len(calls(troubled)) - len(set(calls(troubled)))
     found["differing"] = len(results(calm).items() ^ results(troubled).items())
     return found
 

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from taskselect import Gate
+from taskselect.batch import ProgramRunner, RunSettings
+from taskselect.batch.runs import Slot
 from taskselect.logs import read_log
 from tests.batch.gates import calls, kill_a_gate, results, write_history
 from tests.batch.studies import Inline, write_config
@@ -66,6 +68,20 @@ def test_a_setup_that_always_fails_is_held_until_its_runs_are_retried(gate, monk
     monkeypatch.delenv("BROKEN")
     assert gate("modified=better", "max_runs=8", "retry_failed=true").status in (0, 4)
     assert read_log("log").runs["quality"].notna().all()
+
+
+def test_a_run_that_finished_while_the_log_was_written_is_not_lost(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_history(tmp_path, n_tasks=2)
+    arguments = [sys.executable, "-S", "bench.py"], Path("log"), "main", RunSettings(Inline())
+    with monkeypatch.context() as patch:
+        patch.setattr("taskselect.batch.runners.add_runs", lambda *_, **__: sys.exit())
+        with pytest.raises(SystemExit):
+            ProgramRunner(*arguments).run([Slot("t00", "new", 0)])
+    assert "new" not in read_log("log").setups
+    ProgramRunner(*arguments)
+    assert ("t00", "new", 0) in results(tmp_path)
+    assert not list(Path("log").glob(".finished*"))
 
 
 def test_a_gate_that_is_out_of_time_does_not_ship(gate):

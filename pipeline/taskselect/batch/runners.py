@@ -1,12 +1,15 @@
 """Doing runs that are asked for a few at a time, as a gate does, and adding them to a log."""
 
 import shutil
+import uuid
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+import msgspec
 import pandas as pd
 
 from taskselect.batch.driver import RunSettings, run_batch
@@ -16,6 +19,8 @@ from taskselect.batch.runs import RunResult, RunStatus, Slot, last_lines, notify
 from taskselect.errors import InputError, list_names
 from taskselect.files import make_writable_folder
 from taskselect.logs import Log, add_runs, normal_name, read_log
+
+_RECEIPT = ".finished-{}.json"
 
 
 class Runner(ABC):
@@ -83,7 +88,7 @@ class StudyRunner(Runner):
 
 
 class ProgramRunner(Runner):
-    """Does runs with a user's own program. There is no store: the log is all the state.
+    """Does runs with a user's own program. There is no store: results go into the log.
 
     A slip in the program must not fill the log with failures, so none is logged until some call
     has worked. If every call of a `run` fails, a run that the baseline once finished is tried
@@ -120,6 +125,7 @@ class ProgramRunner(Runner):
         self._check: Slot | None = None
         self._has_worked = self._retry = False
         self._shown: set[str] = set()  # the setups of which a failure's output was shown
+        self._recover()
 
     def run(self, slots: Iterable[Slot], retry: bool = False) -> None:
         """Call the program for each run; see `Runner`."""
@@ -147,7 +153,8 @@ class ProgramRunner(Runner):
         if not self._queue:
             return None
         slot, limits = self._queue.popleft(), self.settings.limits
-        return ProgramRun(slot=slot, limits=limits, arguments=self._arguments)
+        receipt = self._folder.absolute() / _RECEIPT.format(uuid.uuid4().hex)
+        return ProgramRun(slot=slot, limits=limits, arguments=self._arguments, receipt=receipt)
 
     def record(self, request: ProgramRun, result: RunResult) -> None:
         """Put a result into the log; see `RunSource`."""
@@ -159,12 +166,29 @@ class ProgramRunner(Runner):
             self._unlogged[slot] = result
         self._has_worked |= result.status == RunStatus.OK
         if self._has_worked and self._unlogged:
-            rows = pd.DataFrame([self._row(*run) for run in self._unlogged.items()])
-            added = add_runs(self._folder, rows, conflicts="replace" if self._retry else "keep")
-            self.log, self._unlogged = added.log, {}
-            for line in added.notes:
-                if line not in self.log.notes:
-                    notify(f"Note: {line}")
+            self._add_unlogged()
+        if request.receipt:
+            request.receipt.unlink(missing_ok=True)
+
+    def _add_unlogged(self) -> None:
+        rows = pd.DataFrame([self._row(*run) for run in self._unlogged.items()])
+        added = add_runs(self._folder, rows, conflicts="replace" if self._retry else "keep")
+        self.log, self._unlogged = added.log, {}
+        for line in added.notes:
+            if line not in self.log.notes:
+                notify(f"Note: {line}")
+
+    def _recover(self) -> None:
+        """Log the runs that finished while a command that was then killed wrote the log."""
+        receipts = list(self._folder.glob(_RECEIPT.format("*")))
+        for file in receipts:
+            with suppress(FileNotFoundError, msgspec.DecodeError):  # the run is then done again
+                slot, result = msgspec.json.decode(file.read_bytes(), type=tuple[Slot, RunResult])
+                self._unlogged[slot] = result
+        if self._unlogged:
+            self._add_unlogged()
+        for file in receipts:
+            file.unlink(missing_ok=True)
 
     def _dispatch(self, slots: Iterable[Slot]) -> bool:
         self._queue, settings = deque(slots), self.settings

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,7 @@ import msgspec
 from taskselect.batch.execution.request import Phase, RunRequest, failure_status
 from taskselect.batch.runs import RunResult, RunStatus, one_line
 from taskselect.errors import InputError, describe_exit
+from taskselect.files import write_text
 
 _TAIL_BYTES = 1 << 16
 _CHARACTERS_SHOWN = 80
@@ -33,6 +35,7 @@ class ProgramRun(RunRequest):
 
     Args:
         arguments: The program and its arguments, to which the slot's three are added.
+        receipt: A file that gets the slot and the result, as JSON, the moment the run finishes.
         directory: Where it starts.
         environment: Its variables. The worker's own would hold it to one thread.
 
@@ -44,13 +47,14 @@ class ProgramRun(RunRequest):
     """
 
     arguments: list[str]
+    receipt: Path | None = None
     directory: Path = field(default_factory=Path.cwd)
     environment: dict[str, str] = field(default_factory=lambda: dict(os.environ))
 
     def perform(self, enter: Callable[[Phase], None]) -> RunResult:
         """Call the program, and read the last line of its standard output; see `RunRequest`."""
         enter(Phase.SEARCH)
-        output = ""
+        began, output = time.monotonic(), ""
         try:
             # Not a pipe, which a process that the program leaves behind could hold open.
             with tempfile.TemporaryFile() as file:
@@ -64,7 +68,10 @@ class ProgramRun(RunRequest):
                 file.seek(max(file.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
                 output = file.read().decode("utf-8-sig", errors="replace")
             program.check_returncode()
-            return _result(output.strip().rpartition("\n")[2])
+            result = _result(output.strip().rpartition("\n")[2], time.monotonic() - began)
+            if self.receipt:
+                write_text(self.receipt, msgspec.json.encode((self.slot, result)).decode())
+            return result
         except OSError as error:
             return RunResult(RunStatus.OUTSIDE, error=f"cannot run the program: {one_line(error)}")
         except subprocess.CalledProcessError as error:
@@ -76,7 +83,7 @@ class ProgramRun(RunRequest):
         return RunResult(status, error=reason)
 
 
-def _result(line: str) -> RunResult:
+def _result(line: str, seconds: float) -> RunResult:
     try:
         values = json.loads(line) if line.startswith("{") else {"quality": float(line)}
         printed = msgspec.convert(values, _Printed)
@@ -92,4 +99,4 @@ def _result(line: str) -> RunResult:
         for name, value in values.items()
         if type(value) in (int, float) and math.isfinite(value) and name not in _NOT_MEASURES
     }
-    return RunResult(RunStatus.OK, printed.quality, measures=measures)
+    return RunResult(RunStatus.OK, printed.quality, wall_seconds=seconds, measures=measures)
