@@ -323,7 +323,7 @@ def _guarded_choice(filters: Filters, lengths: list[Any]) -> _Choice:
 def _verdicts(
     case: Case, change: Change, choices: dict[_Choice, Floats], guarded: _Choice
 ) -> dict[str, Any]:
-    columns = case.verdicts(change, list(choices.values()))
+    columns = case.verdicts(change, list(choices.values()), within_cost=guarded[1] is None)
     keys = list(choices)
     judged = [keys[place] for place in columns.pop("choice")]
     blocked_by = np.full(len(judged), None)

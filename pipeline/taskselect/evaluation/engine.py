@@ -136,7 +136,7 @@ class Choices:
 
 
 def shares(costs: Floats) -> Floats:
-    """Turn train tasks' costs into shares. One with none costs as much as the dearest.
+    """Turn train tasks' costs into shares.
 
     Args:
         costs: Shaped (partitions, train size, ...); NaN where unknown.
@@ -144,7 +144,6 @@ def shares(costs: Floats) -> Floats:
     Returns:
         Shares that add up to 1 on each partition; NaN if no task has a cost.
     """
-    costs = np.where(np.isnan(costs), np.fmax.reduce(costs, axis=1, keepdims=True), costs)
     with np.errstate(invalid="ignore"):
         return costs / costs.sum(axis=1, keepdims=True)
 
@@ -291,16 +290,18 @@ class Engine:
         """
         return self._pairs.gather(changes, "pairings").T
 
-    def costs(self, changes: Sequence[Change]) -> Floats:
+    def costs(self, changes: Sequence[Change], among: Positions | slice = slice(None)) -> Floats:
         """Gather the baselines' seconds for all the repeats of each task.
 
         Args:
             changes: One for each column.
+            among: A task with no recorded time costs as much as the dearest of these.
 
         Returns:
-            An array shaped (tasks, changes); NaN where no time was recorded.
+            An array shaped (tasks, changes); NaN for a baseline that recorded no time.
         """
-        return np.column_stack([self._costs(change.baseline) for change in changes])
+        costs = np.column_stack([self._costs(change.baseline) for change in changes])
+        return np.where(np.isnan(costs), np.fmax.reduce(costs[among]), costs)
 
     def leaks(self, change: Change) -> bool:
         """Tell whether filters would see the holdout tasks' trials of the setup that is judged.
@@ -416,12 +417,13 @@ class Engine:
         Raises:
             FilterUnavailable: If the filter has no answer on any partition.
         """
-        rng, costs = np.random.default_rng(seed), self._costs(change.baseline)
-        if np.isnan(costs := shares(costs[partitions.train])).all():
+        costs = shares(np.array([self.costs([change], one)[one, 0] for one in partitions.train]))
+        if np.isnan(costs).all():
             raise FilterUnavailable(
                 f"the runs of {change.baseline!r} have no recorded seconds; "
                 "add them, or give a length"
             )
+        rng = np.random.default_rng(seed)
         limit = share * (1 + 1e-9)  # shares that add up to the limit may exceed it by rounding
         if isinstance(filter, Filter) and (
             declares(filter, "select_within") or not self.array_code(filter, change)

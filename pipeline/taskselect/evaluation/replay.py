@@ -50,12 +50,15 @@ class Case:
         (self._train,), (holdout,) = partition.train, partition.holdout
         self.evidence = engine.evidence(self._train, holdout, changes[0], history)
 
-    def verdicts(self, change: Change, choices: Sequence[Floats]) -> dict[str, np.ndarray]:
+    def verdicts(
+        self, change: Change, choices: Sequence[Floats], within_cost: bool = False
+    ) -> dict[str, np.ndarray]:
         """Judge one change by each of some choices, from the intervals alone.
 
         Args:
             change: One of the case's.
             choices: Weights shaped (draws, development tasks); NaN for a draw with no answer.
+            within_cost: Whether to price untimed tasks as the filter had to, by its own side.
 
         Returns:
             Columns with a row for each `choice` of which some task has a pairing: the `MEASURES`,
@@ -75,7 +78,8 @@ class Case:
         chosen, first, planned = weights != 0, draw == 0, draw < _DRAWS_WITH_INTERVAL
         estimates = weighted_logits(weights, logits[:, np.newaxis])[:, 0]
         plain = mean_of_known(np.where(chosen, reductions, np.nan), axis=1)
-        costs = shares(engine.costs(changes)[self.partition.train, 0])[0]
+        costs = engine.costs(changes, train) if within_cost else engine.costs(changes)
+        costs = shares(costs[self.partition.train, 0])[0]
         ends, sizes = self._intervals(weights[planned], logits, pairings, reductions)
         decisions, actual = np.array([decide(one) for one in ends.tolist()], str), expit(truth)
         ship, hold, misses = decisions == "ship", decisions == "hold", sizes - true_reduction
