@@ -10,18 +10,14 @@ from taskselect.evaluation.backtest import (
     BacktestDesign,
     GuardCounts,
     Recommendation,
-    cases_of,
     recommend,
     run_backtest,
 )
-from taskselect.evaluation.engine import Engine, excess_loss
-from taskselect.evaluation.intervals import probability_intervals, reduction_estimates
+from taskselect.evaluation.engine import excess_loss
 from taskselect.evaluation.scenarios import Scenario, draw_scenarios, read_scenarios
 from taskselect.method.builtin import builtin_filter
 from taskselect.method.filters.base import Filter, Selection
 from taskselect.method.improvement import Change, Scoring, task_improvements
-from taskselect.method.reduction_model import ReductionFit
-from taskselect.method.task_model import TaskModel
 from tests.method.calibrated.worlds import large_tasks, sized_log
 
 MATCHED = Scoring("matched")
@@ -247,18 +243,11 @@ def test_the_intervals_are_those_of_select_and_verdict(log, name, length, gap):
     weighted = Log(weighted.tasks, log.runs[~unrun])
     found = verdict(weighted, *change, plan=plan)
 
-    engine = Engine(weighted, MATCHED, segments=True)
-    (case,) = cases_of(engine, Scenario(tuple(production), (change,)))
-    chosen = engine.choose(builtin_filter(name), case.partition, [length], [change])
-    plans, (train,) = chosen.weights[0][0][0], case.partition.train
-    logits, pairings, reductions = (
-        table([change])[train, 0] for table in (engine.logits, engine.pairings, engine.reductions)
-    )
-    fit = ReductionFit.of(case.evidence, engine.metrics["best"].to_numpy()[train])
-    (ends,) = probability_intervals(TaskModel.of(case.evidence), plans, logits, pairings, "matched")
-    (sizes,) = reduction_estimates(fit, plans, reductions)
-    assert ends == pytest.approx(found.interval, abs=1e-5)
-    assert sizes == pytest.approx(
+    scenario = Scenario(tuple(production), (change,))
+    (row,) = backtest(weighted, [name], [scenario], length).verdicts.itertuples()
+    assert set(row.tasks) == set(plan.task_names)
+    assert [row.p_low, row.p_high] == pytest.approx(found.interval, abs=1e-5)
+    assert [row.error_reduction, row.reduction_low, row.reduction_high] == pytest.approx(
         [found.error_reduction, *found.error_reduction_interval], abs=1e-5
     )
 

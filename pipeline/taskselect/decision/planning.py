@@ -174,7 +174,7 @@ class Planner:
     def plan(self, selection: Selection, filter_name: str) -> Plan:
         """Make the plan of a `selection`, which the filter called `filter_name` chose."""
         train, holdout, costs = self.evidence.train, self.evidence.holdout, self.costs
-        stands_for = self._resemblance.stands_for(selection.tasks)
+        stands_for = self.resemblance.stands_for(selection.tasks)
         total = math.nan if costs is None else float(costs.sum())
         tasks = [
             PlannedTask(task, float(weight), stands_for=tuple(stands_for[task]))
@@ -194,7 +194,7 @@ class Planner:
             scoring=self.evidence.scoring,
             n_development=len(train.names),
             n_production=len(holdout.names),
-            unlike_any=tuple(self._resemblance.unlike_any),
+            unlike_any=tuple(self.resemblance.unlike_any),
             limits=self._limits,
             warnings=(*selection.notes, *self._selection_warnings(selection), *self.warnings),
             segments=self.evidence.segments,
@@ -204,7 +204,8 @@ class Planner:
         )
 
     @cached_property
-    def _resemblance(self) -> Resemblance:
+    def resemblance(self) -> Resemblance:
+        """Which production tasks the development tasks resemble."""
         return Resemblance(self.evidence.train.descriptors, self.evidence.holdout.descriptors)
 
     @cached_property
@@ -224,7 +225,7 @@ class Planner:
     def _find_limits(self) -> Iterator[str]:
         train, holdout = self.evidence.train, self.evidence.holdout
         shares, known = holdout.weights / holdout.weights.sum(), _known(holdout.descriptors)
-        alike = self._resemblance
+        alike = self.resemblance
         yield from far_production(shares[alike.unlike_any].sum(), shares[alike.out_of_range].sum())
         offered = _known(train.descriptors)
         if unused := known.difference(offered).tolist():
@@ -245,7 +246,7 @@ class Planner:
                 f"production tasks with the name of a development task: {list_names(twins)}; "
                 "the log's task may be chosen, so take it out of the log if you cannot run it"
             )
-        if 0 < len(undescribed := self._resemblance.undescribed) < len(holdout.names):
+        if 0 < len(undescribed := self.resemblance.undescribed) < len(holdout.names):
             yield f"production tasks with no descriptor: {list_names(undescribed)}"
         have_runs = set(train.names if self._runs_baseline else train.baseline_runs["task"])
         if baseline and (not_run := [task for task in selection.tasks if task not in have_runs]):

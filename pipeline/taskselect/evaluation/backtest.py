@@ -294,8 +294,9 @@ def cases_of(engine: Engine, scenario: Scenario) -> Iterator[Case]:
             and not engine.leaks(change)
         ):
             alike.setdefault((change.baseline, earlier - {change.modified}), []).append(change)
+    shared: dict[str, Any] = {}
     for (_, history), changes in alike.items():
-        yield Case(engine, partition, changes, history)
+        yield Case(engine, partition, changes, history, shared)
 
 
 def _choose(

@@ -12,14 +12,12 @@ from taskselect.decision.estimates import on_production
 from taskselect.decision.guards import Findings, breaches
 from taskselect.decision.planning import Planner
 from taskselect.decision.policy import Policy
+from taskselect.decision.resemblance import Resemblance
 from taskselect.decision.verdict import decide
 from taskselect.errors import InputError
 from taskselect.evaluation.engine import Engine, excess_loss, mean_over, shares
-from taskselect.evaluation.intervals import (
-    probability_intervals,
-    reduction_estimates,
-)
 from taskselect.method.arrays import Floats, mean_of_known
+from taskselect.method.error_model import condense, plans_intervals
 from taskselect.method.evidence import Partitions
 from taskselect.method.filters import Selection
 from taskselect.method.improvement import Change, weighted_logits
@@ -40,13 +38,19 @@ class Case:
         partition: The scenario's development and production tasks.
         changes: The changes, all from one baseline.
         history: The earlier setups that a filter may see.
+        shared: What the cases of one scenario work out only once.
     """
 
     def __init__(
-        self, engine: Engine, partition: Partitions, changes: list[Change], history: Collection[str]
+        self,
+        engine: Engine,
+        partition: Partitions,
+        changes: list[Change],
+        history: Collection[str],
+        shared: dict[str, Resemblance],
     ) -> None:
         self.engine, self.partition = engine, partition
-        self.changes, self.history = changes, history
+        self.changes, self.history, self._shared = changes, history, shared
         (self._train,), (holdout,) = partition.train, partition.holdout
         self.evidence = engine.evidence(self._train, holdout, changes[0], history)
 
@@ -106,8 +110,12 @@ class Case:
             "plain_reduction_miss": mean(abs(plain - true_reduction)),
             "decision": decisions[first[planned]],
             "p_improve": expit(estimates[first]),
+            "p_low": ends[first[planned], 0],
+            "p_high": ends[first[planned], 1],
             "production_p_improve": np.full(first.sum(), actual),
             "error_reduction": sizes[first[planned], 0],
+            "reduction_low": sizes[first[planned], 1],
+            "reduction_high": sizes[first[planned], 2],
             "production_error_reduction": np.full(first.sum(), true_reduction),
             "tasks": np.fromiter((tuple(self._names[one]) for one in chosen[first]), object),
             "weights": np.fromiter((tuple(w[w != 0].tolist()) for w in weights[first]), object),
@@ -125,7 +133,10 @@ class Case:
             not judge its runs at all.
         """
         engine, policy = self.engine, Policy()
+        if self._shared:
+            self._planner.resemblance = self._shared["resemblance"]
         plan = self._planner.plan(selection, "backtest")
+        self._shared["resemblance"] = self._planner.resemblance
         expected = pd.Index(plan.task_names)
         try:
             table = compare_tasks(engine.log, change, engine.scoring, engine.metrics, policy)
@@ -148,12 +159,24 @@ class Case:
     def _intervals(
         self, plans: Floats, logits: Floats, pairings: np.ndarray, reductions: Floats
     ) -> tuple[Floats, Floats]:
-        """Equal plans, as those of a filter that ignores the length, are judged once."""
-        places: dict[bytes, int] = {}
+        """Each plan's interval, and its error reduction with the two ends of that one's."""
+        places: dict[bytes, int] = {}  # a filter that ignores the length repeats its plan
         inverse = [places.setdefault(plan.tobytes(), len(places)) for plan in plans]
         plans = plans[np.unique(inverse, return_index=True)[1]]
-        model, pairing = TaskModel.of(self.evidence), self.engine.scoring.pairing
-        ends = probability_intervals(model, plans, logits, pairings, pairing)
-        return ends[inverse], reduction_estimates(self._planner.reductions, plans, reductions)[
-            inverse
-        ]
+        model, fit = TaskModel.of(self.evidence), self._planner.reductions
+        ends, sizes = np.empty((len(plans), 2)), np.empty((len(plans), 3))
+        lengths, pairing = np.count_nonzero(plans, axis=1), self.engine.scoring.pairing
+        lengths[(plans != 0) @ np.isnan(logits + reductions)] = 0
+        for length in set(lengths.tolist()) - {0}:
+            group = lengths == length
+            rows = plans[group].nonzero()[1].reshape(-1, length)
+            weights = np.take_along_axis(plans[group], rows, axis=1)
+            ends[group] = plans_intervals(model, rows, weights, logits, pairings, pairing)
+            sizes[group] = fit.plans_estimates(rows, reductions)
+        for plan in np.flatnonzero(lengths == 0):  # those with a task that lacks a result
+            rows = np.flatnonzero(plans[plan])
+            selection = Selection(tuple(self._names[rows]), tuple(plans[plan, rows]))
+            found = condense(model, rows, selection)
+            ends[plan] = found.estimate(selection, logits[rows], pairings[rows], pairing).interval
+            sizes[plan] = fit.for_rows(rows).error_reduction(reductions[rows])
+        return ends[inverse], sizes[inverse]

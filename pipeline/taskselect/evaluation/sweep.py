@@ -251,6 +251,9 @@ def _quotas(
         lengths = {layout.kind: len(layout.lengths) for layout in layouts}
         return _CALLS // max(sum(lengths[kind] for kind, _ in among), 1)
 
+    def drawn_sizes(_: Layout) -> list[int]:  # those of the figure of losses
+        return three_of(set.intersection(*({*one.holdout_sizes} for one in layouts)))
+
     count, every, quotas = design.n_partitions, cells(lambda one: one.holdout_sizes), {}
     for name, one in filters.items():
         most, where, real = getattr(one, "max_partitions", None), every, count
@@ -261,7 +264,7 @@ def _quotas(
             where, real = every if name == REFERENCE else cells(_tested_sizes), most
         elif not (most or design.sizes.holdout_sizes or name == REFERENCE):
             if share(every) < min(count, _ENOUGH_PARTITIONS):
-                where = cells(lambda one: three_of(one.holdout_sizes))
+                where = cells(_tested_sizes) | cells(drawn_sizes)
             real = min(count, max(share(where), _ENOUGH_PARTITIONS))
         resampled = min(max(share(where), _ENOUGH_PARTITIONS), (4 if most else 10) * real)
         quotas[name] = _Quota(where, real, resampled)

@@ -1,4 +1,4 @@
-"""The method's array types, and two things that NumPy lacks."""
+"""The method's array types, and a few things that NumPy lacks."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,3 +37,16 @@ def evenly_spaced(count: int, most: int) -> Positions:
         All of them, or `most` at even steps.
     """
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def matvec(matrices: Floats, vectors: Floats) -> Floats:
+    """Multiply each matrix by its vector.
+
+    Args:
+        matrices: Shaped (..., rows, columns).
+        vectors: Shaped (..., columns).
+
+    Returns:
+        The products, shaped (..., rows).
+    """
+    return (matrices @ vectors[..., np.newaxis])[..., 0]

@@ -43,7 +43,7 @@ def _variance(pairings: int, pairing: str) -> float:
     return float(np.mean(clipped_logit(betaincinv(shape, shape, _QUANTILES), pairings) ** 2))
 
 
-MAX_FACTORS = 12
+_MAX_FACTORS = 12
 _DECIMALS = 6
 _LARGEST = 1e6
 
@@ -117,19 +117,13 @@ class ErrorModel:
         unscaled = max(self._variance(rows[ran], weights), self._variance(rows, planned))
 
         # The logits at hand show whether this change varies more over tasks than past ones did.
-        freedom = self.degrees_of_freedom + len(logits)
-        surprise = logits @ self._covariance.only(rows[ran]).solve(logits)
-        scale = (self.degrees_of_freedom + surprise) / freedom
+        scale, freedom = self._covariance.only(rows[ran]).scale(logits, self.degrees_of_freedom)
         variance = scale * self.calibration * unscaled
-        # Whatever history promised, the interval is as wide as run noise makes a no-op's.
-        reach = max(
-            stdtrit(freedom, 1 - TAIL) * np.sqrt(variance),
-            float(noise_reach(weights, pairings, pairing, TAIL)),
-        )
+        reach = _reach(variance, freedom, weights, pairings, pairing)
         # A task that the change always wins, or always loses, has little noise.
         noise = weights**2 @ (noise_variances(pairings, pairing) / np.cosh(logits / 2) ** 2)
-        repeats = min(noise / variance, 1.0)
-        production = min(scale * self.least_variance / variance, 1 - repeats)
+        repeats = min(float(noise / variance), 1.0)
+        production = min(float(scale * self.least_variance / variance), 1 - repeats)
         centre = weights @ logits
         names = [task for task, done in zip(selection.tasks, ran, strict=True) if done]
         return Estimate(
@@ -165,10 +159,8 @@ def error_model(evidence: Evidence, selection: Selection) -> ErrorModel:
 
 def condense(model: TaskModel, rows: Positions, selection: Selection) -> ErrorModel:
     """The part of `model` that concerns the selection, whose tasks are at `rows`."""
-    full = np.vstack([model.smooth.loadings[rows], model.production_loadings])
-    loadings = _leading_factors(full).round(_DECIMALS)
-    dropped = np.maximum((full**2).sum(axis=1) - (loadings**2).sum(axis=1), 0.0)
-    own = _stored(np.append(model.smooth.own[rows], model.production_own) + dropped)
+    kept, _ = _with_production(model, rows).leading(_MAX_FACTORS)
+    loadings, own = kept.loadings.round(_DECIMALS), _stored(kept.own)
     weights = np.append(selection.weights, -1.0)
     stated = weights @ Covariance(loadings, own).times(weights)
     variance = model.error_variance(rows, weights[:-1])
@@ -183,9 +175,53 @@ def condense(model: TaskModel, rows: Positions, selection: Selection) -> ErrorMo
     )
 
 
-def _leading_factors(loadings: Floats) -> Floats:
-    left, sizes, _ = np.linalg.svd(loadings, full_matrices=False)
-    return (left * sizes)[:, :MAX_FACTORS]
+def plans_intervals(
+    model: TaskModel,
+    rows: Positions,
+    weights: Floats,
+    logits: Floats,
+    pairings: NDArray[np.integer],
+    pairing: str,
+) -> Floats:
+    """Give the intervals of many plans whose tasks were all run, without condensing each.
+
+    Args:
+        model: Of the logits.
+        rows: Each plan's tasks, shaped (plans, length).
+        weights: Their weights, of the same shape.
+        logits: The change's, on every train task.
+        pairings: Their number on each.
+        pairing: How runs were paired.
+
+    Returns:
+        What `ErrorModel.estimate` gives as each `interval`, shaped (plans, 2).
+    """
+    chosen = model.smooth.only(rows)
+    if rows.shape[1] >= _MAX_FACTORS:
+        kept, _ = _with_production(model, rows).leading(_MAX_FACTORS)
+        chosen = Covariance(kept.loadings[:, :-1], kept.own[:, :-1])
+    scale, freedom = chosen.scale(logits[rows], model.freedom)
+    spread = np.zeros((len(rows), len(logits)))
+    np.put_along_axis(spread, rows, weights, axis=1)
+    reach = _reach(scale * model.error_variances(spread), freedom, weights, pairings[rows], pairing)
+    return expit(np.vecdot(weights, logits[rows]) + np.array([-reach, reach])).T
+
+
+def _reach(
+    variance: Floats, freedom: float, weights: Floats, pairings: NDArray[np.integer], pairing: str
+) -> Floats:
+    """Whatever history promised, the interval is as wide as run noise makes a no-op's."""
+    noise = noise_reach(weights, pairings, pairing, TAIL)
+    return np.maximum(stdtrit(freedom, 1 - TAIL) * np.sqrt(variance), noise)
+
+
+def _with_production(model: TaskModel, rows: Positions) -> Covariance:
+    """Of the tasks at `rows`, and then of production's mean."""
+    every = Covariance(
+        np.vstack([model.smooth.loadings, model.production_loadings]),
+        np.append(model.smooth.own, model.production_own),
+    )
+    return every.only(np.concatenate([rows, np.full((*rows.shape[:-1], 1), -1)], axis=-1))
 
 
 def _stored(variances: Floats | float) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from taskselect.errors import InputError
-from taskselect.method.arrays import Floats, Positions
+from taskselect.method.arrays import Floats, Positions, matvec
 from taskselect.method.constants import MODEL
 from taskselect.method.error_model import ErrorModel, check_numbers
 from taskselect.method.error_reduction import error_reduction
@@ -18,11 +18,11 @@ from taskselect.method.improvement import mean_qualities
 from taskselect.method.intervals import TAIL, Mean
 from taskselect.method.task_model import Covariance, TaskModel
 
-MAX_FACTORS = 24
+_MAX_FACTORS = 24
 _DECIMALS = 6
 _USUAL_SPREAD = 0.1  # of a change's error reductions over tasks, where history shows none
-PRIOR_FREEDOM = 2.0  # how many tasks the usual spread counts for, beside the change's own
-LEAST_WEIGHT = 0.1  # as a share of an equal weight, so that every task that was run counts
+_PRIOR_FREEDOM = 2.0  # how many tasks the usual spread counts for, beside the change's own
+_LEAST_WEIGHT = 0.1  # as a share of an equal weight, so that every task that was run counts
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,7 @@ class ReductionModel:
         if not rows.size:
             return Mean.unknown()
         known, (weights, variance) = reductions[rows], self._predictor(rows, target)
-        freedom = PRIOR_FREEDOM + len(rows)
-        squares = PRIOR_FREEDOM * self.scale + known @ self._covariance.only(rows).solve(known)
-        reach = stdtrit(freedom, 1 - TAIL) * np.sqrt(variance * squares / freedom)
+        reach = float(_reach(self._covariance.only(rows), known, variance, self.scale))
         return Mean.around(weights @ known, reach).clipped(-1, 1)
 
     def ratio(self, ratios: Floats) -> Mean:
@@ -139,17 +137,8 @@ class ReductionModel:
 
     def _solve(self, rows: Positions, wanted: Target) -> tuple[Floats, float]:
         every = self._covariance
-        chosen = every.only(rows)
-        link = (every.times(np.array(wanted.weights)) + every.loadings @ wanted.loadings)[rows]
-        least, free = LEAST_WEIGHT / len(rows), np.ones(len(rows), dtype=bool)
-        while True:
-            weights, part = np.where(free, 0.0, least), chosen.only(free)
-            weights[free] = part.solve((link - chosen.times(weights))[free])
-            precisions = part.solve(np.ones(free.sum()))
-            weights[free] += precisions * (1 - weights.sum()) / precisions.sum()
-            if not (weights < least).any():
-                break
-            free &= weights >= least
+        link = every.times(np.array(wanted.weights)) + every.loadings @ wanted.loadings
+        weights = _positive_weights(every.only(rows), link[rows])
         gap = np.array(wanted.weights)
         gap[rows] -= weights
         miss = gap @ every.loadings + wanted.loadings
@@ -191,34 +180,76 @@ class ReductionFit:
         return cls(evidence.train.names, models, spread**2 / MODEL.usual_variance)
 
     @cached_property
-    def covariance(self) -> tuple[Floats, Floats]:
-        """The train tasks' loadings and own variances."""
+    def _covariance(self) -> Covariance:
         smooth, blended = self.models[0].smooth, self.models[0].blended
         # As for logits, what past changes promise counts only half.
         loadings = np.hstack([smooth.loadings, blended.loadings]) / np.sqrt(2)
-        return loadings, (smooth.own + blended.own) / 2
+        return Covariance(loadings, (smooth.own + blended.own) / 2)
 
     def for_rows(self, rows: Positions) -> ReductionModel:
         """The part that concerns the train tasks at `rows`."""
-        loadings, own = self.covariance
-        axes = np.linalg.svd(loadings[rows], full_matrices=False)[2][:MAX_FACTORS]
-        kept = loadings[rows] @ axes.T
-        dropped = (loadings[rows] ** 2).sum(axis=1) - (kept**2).sum(axis=1)
+        kept, axes = self._covariance.only(rows).leading(_MAX_FACTORS)
         targets = []
         for model in self.models:
-            others = model.ideal_weights.copy()
-            others[rows] = 0.0
-            shared = others @ loadings
-            rest = shared @ shared - np.sum((axes @ shared) ** 2) + others**2 @ own
-            weights, variance = model.ideal_weights[rows], model.least_variance + float(rest)
-            targets.append(Target(_stored(weights), _stored(axes @ shared), max(variance, 1e-6)))
+            loadings, variance = self._remainder(model, rows, axes)
+            weights = _stored(model.ideal_weights[rows])
+            targets.append(Target(weights, _stored(loadings), max(float(variance), 1e-6)))
         return ReductionModel(
             tuple(self.tasks[row] for row in rows),
-            tuple(map(_stored, kept)),
-            _stored(own[rows] + dropped),
+            tuple(map(_stored, kept.loadings)),
+            _stored(kept.own),
             tuple(targets),
             self.scale,
         )
+
+    def plans_estimates(self, rows: Positions, reductions: Floats) -> Floats:
+        """Estimate production's error reduction from many plans, without cutting a model for each.
+
+        Args:
+            rows: Each plan's tasks, shaped (plans, length).
+            reductions: The change's on every train task, which are known at `rows`.
+
+        Returns:
+            What `ReductionModel.error_reduction` gives for each, shaped (plans, 3).
+        """
+        chosen, axes, model = self._covariance.only(rows), None, self.models[0]
+        if rows.shape[1] > _MAX_FACTORS:
+            chosen, axes = chosen.leading(_MAX_FACTORS)
+        (loadings, rest), ideal = self._remainder(model, rows, axes), model.ideal_weights[rows]
+        weights = _positive_weights(chosen, chosen.times(ideal) + matvec(chosen.loadings, loadings))
+        miss = matvec(chosen.loadings.mT, ideal - weights) + loadings
+        variance = np.vecdot(miss, miss) + np.vecdot((ideal - weights) ** 2, chosen.own) + rest
+        reach = _reach(chosen, reductions[rows], variance, self.scale)
+        return np.clip(np.vecdot(weights, reductions[rows]) + np.outer([0, -1, 1], reach), -1, 1).T
+
+    def _remainder(
+        self, model: TaskModel, rows: Positions, axes: Floats | None
+    ) -> tuple[Floats, Floats]:
+        """Of the target beyond the tasks at `rows`: its loadings on `axes`, and own variance."""
+        others = np.tile(model.ideal_weights, (*rows.shape[:-1], 1))
+        np.put_along_axis(others, rows, 0.0, axis=-1)
+        shared = others @ self._covariance.loadings
+        kept = shared if axes is None else matvec(axes, shared)
+        rest = np.vecdot(shared, shared) - np.vecdot(kept, kept) + others**2 @ self._covariance.own
+        return kept, model.least_variance + rest
+
+
+def _positive_weights(chosen: Covariance, link: Floats) -> Floats:
+    """Least squares weights that add up to 1. Any that would be below the least is fixed."""
+    least, free = _LEAST_WEIGHT / link.shape[-1], np.ones(link.shape, dtype=bool)
+    while True:
+        fixed, part = least * ~free, Covariance(chosen.loadings * free[..., np.newaxis], chosen.own)
+        weights, precisions = part.solve(np.array([link - chosen.times(fixed), free]) * free)
+        weights += fixed
+        weights += precisions * ((1 - weights.sum(-1)) / precisions.sum(-1))[..., np.newaxis]
+        if not (low := free & (weights < least)).any():
+            return weights
+        free &= ~low
+
+
+def _reach(chosen: Covariance, known: Floats, variance: Floats | float, usual: float) -> Floats:
+    scale, freedom = chosen.scale(known, _PRIOR_FREEDOM, usual)
+    return stdtrit(freedom, 1 - TAIL) * np.sqrt(variance * scale)
 
 
 def _on_one_scale(past: PastChanges) -> tuple[PastChanges, float]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.linalg import solve_triangular
 
 from taskselect.errors import list_names
-from taskselect.method.arrays import Floats, Positions, evenly_spaced
+from taskselect.method.arrays import Floats, Positions, evenly_spaced, matvec
 from taskselect.method.constants import MODEL
 from taskselect.method.evidence import Evidence
 from taskselect.method.features import Features, task_features
@@ -19,28 +19,52 @@ from taskselect.method.segments import Segment
 
 @dataclass(frozen=True)
 class Covariance:
-    """A low-rank matrix plus a diagonal one: `loadings @ loadings.T + diag(own)`."""
+    """A low-rank matrix plus a diagonal one: `loadings @ loadings.T + diag(own)`.
 
-    loadings: Floats  # (tasks, factors)
-    own: Floats  # (tasks,), above 0
+    Leading axes hold many such matrices, as for all the plans that a backtest judges at once.
+    """
+
+    loadings: Floats  # (..., tasks, factors)
+    own: Floats  # (..., tasks), above 0
 
     def only(self, rows: Positions | NDArray[np.bool_]) -> "Covariance":
-        """The covariance of the tasks at `rows`."""
+        """The covariance of the tasks at `rows`, or one for each row of `rows`."""
         return Covariance(self.loadings[rows], self.own[rows])
 
     def times(self, vector: Floats) -> Floats:
         """The matrix times a `vector`."""
-        return self.loadings @ (vector @ self.loadings) + self.own * vector
+        return matvec(self.loadings, matvec(self.loadings.mT, vector)) + self.own * vector
 
     def solve(self, vector: Floats) -> Floats:
         """The inverse times a `vector`: by Woodbury's identity if the factors are the fewer."""
-        tasks, factors = self.loadings.shape
+        tasks, factors = self.loadings.shape[-2:]
         if tasks <= factors:
-            full = self.loadings @ self.loadings.T + np.diag(self.own)
-            return np.linalg.solve(full, vector).astype(float)
-        scaled = self.loadings / self.own[:, np.newaxis]
-        inner = np.eye(factors) + self.loadings.T @ scaled
-        return vector / self.own - scaled @ np.linalg.solve(inner, vector @ scaled)
+            full = self.loadings @ self.loadings.mT + np.eye(tasks) * self.own[..., np.newaxis]
+            return np.linalg.solve(full, vector[..., np.newaxis])[..., 0]
+        scaled = self.loadings / self.own[..., np.newaxis]
+        inner = np.eye(factors) + self.loadings.mT @ scaled
+        shared = np.linalg.solve(inner, scaled.mT @ vector[..., np.newaxis])
+        return vector / self.own - (scaled @ shared)[..., 0]
+
+    def leading(self, count: int) -> tuple["Covariance", Floats]:
+        """Keep `count` factors, and add what the others explained to each task's own variance.
+
+        Returns:
+            That covariance, and the kept factors' axes among the old ones.
+        """
+        axes = np.linalg.svd(self.loadings, full_matrices=False)[2][..., :count, :]
+        kept = self.loadings @ axes.mT
+        dropped = (self.loadings**2).sum(axis=-1) - (kept**2).sum(axis=-1)
+        return Covariance(kept, self.own + np.maximum(dropped, 0.0)), axes
+
+    def scale(self, effects: Floats, freedom: float, usual: float = 1.0) -> tuple[Floats, float]:
+        """Update a change's `usual` scale, which is worth `freedom` tasks, by its own `effects`.
+
+        Returns:
+            What multiplies the variances, and its degrees of freedom.
+        """
+        total = freedom + effects.shape[-1]
+        return (freedom * usual + np.vecdot(effects, self.solve(effects))) / total, total
 
 
 @dataclass(frozen=True)
