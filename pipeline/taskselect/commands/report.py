@@ -22,6 +22,14 @@ Options = StudyOptions
 
 
 def main(options: Options) -> int:
+    """Draw the report, sweeping first if need be.
+
+    Args:
+        options: As given on the command line.
+
+    Returns:
+        The exit status.
+    """
     analysis = Analysis(options)
     with analysis.writing():
         if not _keeps_last_sweep(analysis):
@@ -30,6 +38,14 @@ def main(options: Options) -> int:
 
 
 def stage(analysis: Analysis) -> StageOutcome:
+    """Draw the stored sweep, unless the report is up to date.
+
+    Args:
+        analysis: The log, the options and the folders.
+
+    Returns:
+        What to print.
+    """
     folder, swept, name = analysis.folders.report, analysis.folders.sweep, analysis.folders.title
     scores = read_scores(analysis.folders.surrogates, analysis.log_digest)
     if scores.empty:
@@ -69,7 +85,15 @@ def _keeps_last_sweep(analysis: Analysis) -> bool:
 
 
 def sweep_overrides(log: Log, sweep: Sweep) -> list[str]:
-    """Every option of the sweep as a word for a POSIX shell, bar those that are left unset."""
+    """Spell out the options that make a sweep again.
+
+    Args:
+        log: The log that was swept.
+        sweep: The sweep.
+
+    Returns:
+        A word for a POSIX shell for each option that is set.
+    """
     design = sweep.design
     sizes, scoring = design.sizes, design.scoring
     options = {

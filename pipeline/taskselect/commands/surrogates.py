@@ -21,12 +21,28 @@ Options = StudyOptions
 
 
 def main(options: Options) -> int:
+    """Train the surrogates, and print their correlations.
+
+    Args:
+        options: As given on the command line.
+
+    Returns:
+        The exit status.
+    """
     analysis = Analysis(options)
     with analysis.writing():
         return stage(analysis).show(options)
 
 
 def stage(analysis: Analysis) -> StageOutcome:
+    """Train the surrogates, unless they are up to date.
+
+    Args:
+        analysis: The log, the options and the folders.
+
+    Returns:
+        What to print.
+    """
     folder = analysis.folders.surrogates
     if not stamps.is_current(folder, analysis.surrogates_key):
         _train(analysis, folder)

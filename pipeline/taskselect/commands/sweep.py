@@ -38,6 +38,14 @@ Options = StudyOptions
 
 
 def main(options: Options) -> int:
+    """Sweep a log, and print the result.
+
+    Args:
+        options: As given on the command line.
+
+    Returns:
+        The exit status.
+    """
     analysis = Analysis(options)
     if not analysis.design.changes:
         setups = list_names(analysis.log.setups) or "none"
@@ -50,6 +58,14 @@ def main(options: Options) -> int:
 
 
 def stage(analysis: Analysis) -> StageOutcome:
+    """Sweep the log, unless its stored tables are up to date.
+
+    Args:
+        analysis: The log, the options and the folders.
+
+    Returns:
+        What to print.
+    """
     folder = analysis.folders.sweep
     source = stamps.source_digest(evaluation, method)
     key = stamps.digest(analysis.log_digest, analysis.design, analysis.filter_definitions, source)

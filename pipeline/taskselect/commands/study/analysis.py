@@ -27,7 +27,11 @@ _BASELINE = "baseline"
 
 
 class Analysis:
-    """Each part is built, and checked, when a stage first asks for it."""
+    """What the stages after the runs work with. Each part is built, and checked, on first use.
+
+    Args:
+        options: The study's.
+    """
 
     def __init__(self, options: StudyOptions) -> None:
         self.options = options
@@ -47,6 +51,7 @@ class Analysis:
 
     @cached_property
     def log(self) -> Log:
+        """The log to analyse. Reading it prints its notes."""
         if self.options.dry_run:
             raise InputError("dry_run is for a study's runs, and this has none to do; leave it out")
         log = read_log(self.options.log or self._study_log())
@@ -75,14 +80,17 @@ class Analysis:
 
     @cached_property
     def log_digest(self) -> str:
+        """The digest of its content."""
         return log_digest(self.log)
 
     @cached_property
     def filter_definitions(self) -> dict[str, dict[str, Any]]:
+        """Each filter's `_target_` and arguments."""
         return filter_definitions(self.options.filters, self.options.filter_options)
 
     @cached_property
     def filters(self) -> dict[str, Filter | Oracle]:
+        """The filters, by name."""
         return build_filters(self.filter_definitions)
 
     @property
@@ -95,6 +103,7 @@ class Analysis:
 
     @cached_property
     def design(self) -> SweepDesign:
+        """What the sweep is asked to do on this log."""
         options, log = self.options, self.log
         # A batch that was cut short may not have reached every setup.
         planned = options.setups if options.log is None and options.changes else ()
@@ -103,6 +112,7 @@ class Analysis:
 
     @cached_property
     def surrogate_setups(self) -> list[str]:
+        """The setups whose trials the surrogates learn from."""
         if self.design.trials_setup:
             return [self.design.trials_setup]
         baselines = {change.baseline for change in self.design.changes}
@@ -110,13 +120,23 @@ class Analysis:
 
     @cached_property
     def surrogates_key(self) -> str:
+        """The digest of all that decides the surrogates."""
         source = source_digest(surrogates)
         return digest(self.log_digest, self.surrogate_setups, self.options.seed, source)
 
     def design_for(
         self, setups: Collection[str], scoring: Scoring, with_trials: Collection[str] = ()
     ) -> SweepDesign:
-        """The sweep's design for a log that has, or will have, these setups."""
+        """Make the sweep's design for a log that need not exist yet.
+
+        Args:
+            setups: Those that the log has, or will have.
+            scoring: How runs are compared.
+            with_trials: Further setups, which have only trials.
+
+        Returns:
+            The design.
+        """
         options, partition = self.options, self.options.partition
         trials_setup = options.trials_setup and _known(
             options.trials_setup, {*setups, *with_trials}
