@@ -199,8 +199,9 @@ def _draw_panel(
         axes.plot(x, rows["gain"], **style)
         axes.vlines(x, rows["gain"] - reach, rows["gain"] + reach, style["color"], linewidth=0.6)
         axes.vlines(x, rows["gain_low"], rows["gain_high"], style["color"], linewidth=4, alpha=0.35)
-    slanted = {"rotation": 35, "ha": "right"} if sum(len(name) + 1 for name in names) > 30 else {}
-    axes.set_xticks(range(len(values)), names, **slanted)
+    axes.set_xticks(range(len(values)), names)
+    if sum(len(name) + 1 for name in names) > 30:
+        axes.tick_params(axis="x", labelrotation=90)
     axes.set_xlim(-0.5, len(values) - 0.5)
     axes.grid(visible=False, axis="x")
 
