@@ -204,10 +204,10 @@ def as_input_errors(where: str = "", also: tuple[type[Exception], ...] = ()) -> 
         where: The config being read, such as "the setup 'mine'".
         also: More classes of error to take for bad input.
     """
-    kinds = (HydraException, OmegaConfBaseException, YAMLError, *also)
+    kinds: tuple[type[Exception], ...] = (HydraException, OmegaConfBaseException, YAMLError)
     try:
         yield
-    except kinds as error:
+    except kinds + also as error:
         message = _explain(error)
         raise InputError(f"in {where}: {message}" if where else message) from error
 
