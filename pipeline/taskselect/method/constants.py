@@ -33,6 +33,8 @@ class ModelConstants:
     # The prior degrees of freedom of a change's scale.
     freedom_with_history: float = 4.0
     freedom_without_history: float = 2.0
+    reduction_freedom: float = 2.0
+    usual_reduction_spread: float = 0.1  # of error reductions over tasks, without history
 
     # Limits that bound the work.
     max_features: int = 100
@@ -63,8 +65,10 @@ class GateConstants:
     later_growth: float = 1.25  # from look to look, past the last of those
     most_runs: int = 400
     posterior_bound: float = 1.45  # in standard deviations, at the last of `looks`
-    null_bound: float = 1.87  # Wang and Tsiatis's, for a one-sided 5% over seven looks
-    bound_exponent: float = 0.2  # how much stricter an earlier look is
+    posterior_exponent: float = 0.2  # how much stricter an earlier look is
+    null_bound: float = 2.0  # Wang and Tsiatis's, for a one-sided 5% over those looks
+    null_exponent: float = 0.15
+    null_growth: float = 0.25  # added for each factor e by which the runs may exceed those looks
     futility_from: int = 16
     futility: float = 0.05  # the chance of a decision below which the gate stops
     rival_futility: float = 0.25  # the same, of telling two candidates apart

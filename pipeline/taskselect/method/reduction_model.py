@@ -20,9 +20,6 @@ from taskselect.method.task_model import Covariance, TaskModel
 
 _MAX_FACTORS = 24
 _DECIMALS = 6
-_USUAL_SPREAD = 0.1  # of a change's error reductions over tasks, where history shows none
-_PRIOR_FREEDOM = 2.0  # how many tasks the usual spread counts for, beside the change's own
-_LEAST_WEIGHT = 0.1  # as a share of an equal weight, so that every task that was run counts
 
 
 @dataclass(frozen=True)
@@ -81,7 +78,7 @@ class ReductionModel:
             tuple(model.loadings.values()),
             tuple(model.own_variance[task] for task in model.tasks),
             (Target(weights, model.production_loadings, model.production_variance),),
-            _USUAL_SPREAD**2 / MODEL.usual_variance,
+            MODEL.usual_reduction_spread**2 / MODEL.usual_variance,
         )
 
     def error_reduction(self, reductions: Floats, target: int = 0) -> Mean:
@@ -236,7 +233,7 @@ class ReductionFit:
 
 def _positive_weights(chosen: Covariance, link: Floats) -> Floats:
     """Least squares weights that add up to 1. Any that would be below the least is fixed."""
-    least, free = _LEAST_WEIGHT / link.shape[-1], np.ones(link.shape, dtype=bool)
+    least, free = MODEL.least_weight / link.shape[-1], np.ones(link.shape, dtype=bool)
     while True:
         fixed, part = least * ~free, Covariance(chosen.loadings * free[..., np.newaxis], chosen.own)
         weights, precisions = part.solve(np.array([link - chosen.times(fixed), free]) * free)
@@ -248,7 +245,7 @@ def _positive_weights(chosen: Covariance, link: Floats) -> Floats:
 
 
 def _reach(chosen: Covariance, known: Floats, variance: Floats | float, usual: float) -> Floats:
-    scale, freedom = chosen.scale(known, _PRIOR_FREEDOM, usual)
+    scale, freedom = chosen.scale(known, MODEL.reduction_freedom, usual)
     return stdtrit(freedom, 1 - TAIL) * np.sqrt(variance * scale)
 
 
@@ -257,7 +254,7 @@ def _on_one_scale(past: PastChanges) -> tuple[PastChanges, float]:
     moved = np.nanstd(past.logits, axis=1) > 1e-6
     effects, weights = past.logits[moved], past.weights[moved] / past.weights[moved].sum()
     if not moved.any():
-        return PastChanges(effects, weights, 0.0), _USUAL_SPREAD
+        return PastChanges(effects, weights, 0.0), MODEL.usual_reduction_spread
     spread = float(np.median(np.nanstd(effects, axis=1)))
     effects = effects / np.sqrt(np.nanmean(effects**2, axis=1, keepdims=True))
     effects *= np.sqrt(MODEL.usual_variance / (weights @ np.nanvar(effects, axis=1)))

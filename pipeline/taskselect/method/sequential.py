@@ -40,17 +40,25 @@ class Bounds(NamedTuple):
     null: float
 
     @classmethod
-    def at(cls, runs: int, horizon: int) -> "Bounds":
-        """At the look after that many `runs`, if the last possible look is after `horizon`."""
-        runs = max(runs, 1)
-        posterior = GATE.posterior_bound * max(GATE.looks[-1] / runs, 1) ** GATE.bound_exponent
-        if runs >= horizon:
-            return cls(min(posterior, float(ndtri(1 - TAIL))), GATE.null_bound)
-        return cls(posterior, GATE.null_bound * (horizon / runs) ** GATE.bound_exponent)
+    def at(cls, runs: int, horizon: int, candidates: int = 1) -> "Bounds":
+        """Set the bounds of a look. An earlier one is stricter.
 
-    def corrected(self, candidates: int) -> "Bounds":
-        """Bonferroni's correction, for the best of that many `candidates`."""
-        return Bounds(*(-float(ndtri(ndtr(-bound) / candidates)) for bound in self))
+        Args:
+            runs: How many there are so far.
+            horizon: How many there would be at the last possible look.
+            candidates: How many setups the best is picked from, for Bonferroni's correction.
+
+        Returns:
+            The bounds.
+        """
+        runs, usual = max(runs, 1), GATE.looks[-1]
+        last = GATE.null_bound + GATE.null_growth * np.log(max(horizon / usual, 1))
+        posterior = GATE.posterior_bound * max(usual / runs, 1) ** GATE.posterior_exponent
+        if runs >= horizon:
+            posterior = min(posterior, ndtri(1 - TAIL))
+        posterior, last = -ndtri(ndtr([-posterior, -last]) / candidates)
+        stricter = max(min(horizon, usual) / runs, 1) ** GATE.null_exponent
+        return cls(float(posterior), float(last * stricter))
 
 
 class Predictor(NamedTuple):
