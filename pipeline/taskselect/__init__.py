@@ -40,6 +40,7 @@ __all__ = [
     "sweep",
     "to_html",
     "to_markdown",
+    "track_record",
     "verdict",
     "write_log",
     "write_plan",
@@ -58,7 +59,7 @@ _NAMES_BY_MODULE = {
     "logs.log": ["Log", "LogInfo", "TaskInfo"],
     "method.evidence": ["Evidence"],
     "method.filters.base": ["Filter", "Selection"],
-    "decision.gate": ["Gate", "Run"],
+    "decision.gate": ["Gate", "Run", "track_record"],
     "decision.plan": ["Plan", "read_plan", "write_plan"],
     "decision.policy": ["Policy"],
     "decision.verdict": ["Verdict"],
@@ -68,7 +69,7 @@ _NAMES_BY_MODULE = {
 
 if TYPE_CHECKING:
     from taskselect.api import select, verdict
-    from taskselect.decision.gate import Gate, Run
+    from taskselect.decision.gate import Gate, Run, track_record
     from taskselect.decision.plan import Plan, read_plan, write_plan
     from taskselect.decision.policy import Policy
     from taskselect.decision.verdict import Verdict

@@ -2,6 +2,7 @@
 
 Example:
     taskselect backtest log=log length=8 'filters=[random,calibrated]'
+    taskselect backtest log=log gate=true
 """
 
 from dataclasses import dataclass
@@ -14,10 +15,11 @@ from taskselect.commands.shared.catalog import choices, load_filters
 from taskselect.commands.shared.destinations import FileKind
 from taskselect.commands.shared.options import CommonOptions, FilterOptions, option
 from taskselect.commands.shared.output import finish, note, show_notes
-from taskselect.errors import counted
+from taskselect.errors import InputError, counted
 from taskselect.evaluation.api import backtest
 from taskselect.files import make_writable_folder
 from taskselect.logs.folder import read_log
+from taskselect.report.backtest.designs import designs_text, save_designs_figure
 from taskselect.report.backtest.figure import save_backtest_figure
 from taskselect.report.backtest.text import backtest_text
 
@@ -26,6 +28,8 @@ _PASSED_ON = (
     *("pairing", "ties", "quality", "trials_setup", "seed"),
 )
 _TABLE = FileKind("a backtest's result", "filter,length,shifted,")
+_DESIGNS = FileKind("a replay of the gate", "design,length,level,")
+_PROGRESS = partial(tqdm, desc="backtest", unit="scenario", leave=False, disable=None)
 
 
 @dataclass
@@ -41,6 +45,7 @@ class Options(FilterOptions, CommonOptions):
         None, "in place of a length, a share of the baseline's time on all development tasks"
     )
     filters: list[str] | None = option(None, "the filters to try; by default all", group="filter")
+    gate: bool = option(False, "replay the gate beside plans and races, in place of the filters")
     out: str = option("outputs/backtest", "the folder for the figure and its table")
 
 
@@ -53,6 +58,8 @@ def main(options: Options) -> int:
     Returns:
         The exit status.
     """
+    if options.gate:
+        return _replay_gate(options)
     names = list(dict.fromkeys(options.filters or choices("filter")))
     filters = load_filters(names, options.filter_options)
     log = read_log(options.log)
@@ -64,7 +71,7 @@ def main(options: Options) -> int:
         log,
         filters=filters,
         table=None,
-        progress=partial(tqdm, desc="backtest", unit="scenario", leave=False, disable=None),
+        progress=_PROGRESS,
         **{name: getattr(options, name) for name in _PASSED_ON},
     )
     figure = save_backtest_figure(found.results, found.recommendation, folder)
@@ -92,4 +99,20 @@ def main(options: Options) -> int:
     finish(
         options, f"{heading}, pairing={found.scoring.pairing}\n\n{text}\nWrote {figure}", payload
     )
+    return 0
+
+
+def _replay_gate(options: Options) -> int:
+    if options.filters:
+        raise InputError("gate=true compares designs, and not filters; leave filters= out")
+    log = read_log(options.log, trials=False)
+    show_notes(log.notes)
+    folder = options.invocation.own_path("out", options.out)
+    _DESIGNS.check(folder / "gate.csv", "out", beside=["gate.png", "gate.pdf"])
+    make_writable_folder(folder)
+    passed_on = {name: getattr(options, name) for name in _PASSED_ON}
+    designs = backtest(log, table="designs", progress=_PROGRESS, **passed_on)
+    figure = save_designs_figure(designs, folder)
+    payload = {"designs": designs.to_dict("records"), "figure": figure}
+    finish(options, f"{designs_text(designs)}\n\nWrote {figure}", payload)
     return 0

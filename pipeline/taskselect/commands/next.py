@@ -9,18 +9,16 @@ Example:
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
-import pandas as pd
 from omegaconf import MISSING
 
 from taskselect.commands.shared.options import option
 from taskselect.commands.shared.output import finish
 from taskselect.commands.verdict import EXIT_STATUS, VerdictOptions
-from taskselect.decision import Gate, Policy, Run
-from taskselect.errors import counted, require_at_least
+from taskselect.decision import Gate, Policy
+from taskselect.errors import require_at_least
 from taskselect.logs import Log
-from taskselect.report.names import plain_table
+from taskselect.report.gate import next_runs, next_runs_text
 
 RUNS_NEEDED = 5
 
@@ -60,40 +58,23 @@ def main(options: Options) -> int:
     paths = options.verdict_files(reads=[options.log, options.production])
     gate = options.make_gate(options.log, options.production, options.read_policy())
     if not gate.done:
-        finish(options, *_next_runs(gate, options.runs))
+        _show_runs(gate, options)
         return RUNS_NEEDED if options.gate else 0
     verdict = gate.verdict()
     options.show_verdict(verdict, paths, done=True, runs=[])
     return EXIT_STATUS[verdict.decision] if options.gate else 0
 
 
-def _next_runs(gate: Gate, most: int | None) -> tuple[str, dict[str, Any]]:
+def _show_runs(gate: Gate, options: Options) -> None:
     outlook, progress = gate.outlook, gate.progress
-    table = pd.DataFrame(outlook.runs, columns=Run._fields).assign(hours=outlook.hours)[:most]
-    hours, left = math.fsum(table["hours"]), len(outlook.runs)
-    cells = table.assign(
-        repeat=table["repeat"].astype(str), hours=table["hours"].map("{:.3g}".format)
-    )
-    price = "" if math.isnan(hours) else f", about {hours:.3g} hours"
-    these = "they decide" if len(table) == left else f"all {left} up to the next look decide"
-    lines = [
-        f"{counted(len(table), 'run')}{price}. The chance that {these} is {outlook.chance:.0%}."
-    ]
-    if progress.runs:
-        low, high = progress.interval
-        lines.append(
-            f"After {counted(progress.runs, 'run')} the improvement probability is "
-            f"{progress.p_improve:.2f}, from {low:.2f} to {high:.2f}."
-        )
-    lines.append("Add their results to the log, and call `next` again.")
-    shown = plain_table(cells if price else cells.drop(columns="hours"), ("task", "setup"))
+    table = next_runs(outlook, options.runs)
     payload = {
         "done": False,
         "runs": table.to_dict("records"),
-        "hours": hours,
-        "runs_to_next_look": left,
+        "hours": math.fsum(table["hours"]),
+        "runs_to_next_look": len(outlook.runs),
         "chance_to_decide": outlook.chance,
         "p_improve": progress.p_improve,
         "interval": progress.interval,
     }
-    return "\n\n".join([shown, "\n".join(lines)]), payload
+    finish(options, next_runs_text(outlook, progress, options.runs), payload)

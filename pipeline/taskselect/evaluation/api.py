@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from taskselect.errors import InputError, require_at_least, unknown_name
 from taskselect.evaluation.backtest import BacktestDesign, run_backtest
 from taskselect.evaluation.claims import judge_claims
+from taskselect.evaluation.gate_replay import replay_designs
 from taskselect.evaluation.partitions import KINDS, STRENGTH, Sizes
 from taskselect.evaluation.scenarios import draw_scenarios, read_scenarios
 from taskselect.evaluation.sweep import Filters, Progress, SweepDesign, each_partition, run_sweep
@@ -22,7 +23,7 @@ from taskselect.method.filters import Filter, Oracle
 from taskselect.method.improvement import Change, Scoring
 
 _GivenFilters = Mapping[str, str | Filter | Oracle] | Sequence[str | Filter | Oracle] | None
-_BACKTEST_TABLES = ("results", "by_size", "verdicts")
+_BACKTEST_TABLES = ("results", "by_size", "verdicts", "designs")
 _SWEEP_TABLES = ("losses", "contrasts", "improvements", "claims", "partitions")
 
 
@@ -61,7 +62,8 @@ def backtest(
         seed: Of the scenarios and the filters.
         table: "results" has means by filter, length and shift, "by_size" has them for small and
             large changes apart, and "verdicts" has each verdict with its tasks. None gives a
-            `Backtest`, which holds all three.
+            `Backtest`, which holds all three. "designs" replays the gate in place of the filters,
+            beside fixed plans, the whole benchmark and races.
         progress: Wraps the list of scenarios, as `tqdm` does.
 
     Returns:
@@ -91,6 +93,8 @@ def backtest(
         seed,
     )
     with threadpool_limits(1):  # the arrays are small
+        if table == "designs":
+            return replay_designs(log, settled, design, progress)
         return _table_of(run_backtest(log, chosen, settled, design, progress), table)
 
 

@@ -166,7 +166,7 @@ def run_backtest(
         >>> run_backtest(read_log("log"), {"all": AllTasks()}, [scenario], design).n_changes
         1
     """
-    lengths = _lengths(log, scenarios, design)
+    lengths = checked_lengths(log, scenarios, design)
     engine = Engine(log, design.scoring, design.trials_setup, segments=True)
     # No one can use the oracle, and all tasks are beyond any cost.
     unusable = Oracle if design.cost_share is None else Oracle | AllTasks
@@ -248,8 +248,8 @@ def recommend(results: pd.DataFrame, references: Collection[str] = ()) -> Recomm
     return Recommendation(best["filter"], length, bool(reliable.any()))
 
 
-def _lengths(log: Log, scenarios: Sequence[Scenario], design: BacktestDesign) -> list[Any]:
-    """Checked, as is the log. Within a cost there is one, None."""
+def checked_lengths(log: Log, scenarios: Sequence[Scenario], design: BacktestDesign) -> list[Any]:
+    """The `design`'s lengths, if the `log` and its `scenarios` allow them; in a cost, [None]."""
     if len(log.tasks) > MAX_TASKS:
         raise InputError(
             f"the log has {len(log.tasks):,} tasks, and a backtest takes up to {MAX_TASKS:,}; "

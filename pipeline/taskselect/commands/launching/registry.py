@@ -21,6 +21,7 @@ LOG_COMMANDS = {
     "verdict": "ship, hold or inconclusive",
     "next": "the runs that a decision needs next, or its verdict",
     "gate": "do those runs, by your program or a study, and give the verdict",
+    "outcomes": "past verdicts, beside what then happened in production",
     "backtest": "how well each filter would have judged past changes",
 }
 COMMANDS = STUDY_COMMANDS | LOG_COMMANDS

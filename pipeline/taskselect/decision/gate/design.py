@@ -1,7 +1,8 @@
 """What a gate fixes before its first run. None of it changes as the gate's own runs arrive."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,14 @@ from taskselect.method.readings import differences, soft_signs
 from taskselect.method.sequential import SequentialModel
 
 _SUSPECT = -0.25  # an error reduction, on a task of which nothing else is known
+
+
+class Pairing(NamedTuple):
+    """A run's `task` as a position, the `old` qualities that it meets, and its `new` one."""
+
+    task: int
+    old: tuple[float, ...]
+    new: float
 
 
 @dataclass(frozen=True)
@@ -72,6 +81,10 @@ class Slots:
         once = own[own["repeat"] == first[0]]
         return cls(repeats, once) if len(once) == len(tasks) else cls(repeats, settled, first[0])
 
+    def known(self, runs: pd.DataFrame, setups: Collection[str]) -> pd.DataFrame:
+        """The `runs` that a gate of these `setups` learns from: the settled ones and history."""
+        return runs[~runs["setup"].isin(setups) | runs.index.isin(self.settled.index)]
+
 
 def _repeats_by_task(runs: pd.DataFrame) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
@@ -99,13 +112,10 @@ class Design:
     It knows nothing of the candidates: neither their runs nor, so, their outcomes in production.
 
     Args:
-        log: The development tasks and any runs.
-        production: Production's tasks, and any outcomes of past changes.
-        baseline: The setup before the change.
-        candidates: The modified setups.
-        policy: How runs are compared. Its margin and its allowed error enter each reading.
-        max_repeats: The most runs of a setup on a task.
-        ignore: Descriptors of production to leave out.
+        planner: Of the baseline's runs, its evidence holds the settled ones alone.
+        slots: From `Slots.of`.
+        metrics: From `task_metrics`, for the development tasks.
+        policy: Its margin and its allowed error enter each reading.
 
     Attributes:
         tasks: The development tasks. Everything else names a task by its position here.
@@ -119,7 +129,22 @@ class Design:
     """
 
     def __init__(
-        self,
+        self, planner: Planner, slots: Slots, metrics: pd.DataFrame, policy: Policy
+    ) -> None:
+        evidence, settled = planner.evidence, _repeats_by_task(slots.settled)
+        self.planner, self.scoring, self._policy = planner, evidence.scoring, policy
+        self.tasks, self.repeats = evidence.train.names, slots.repeats
+        self.settled = [settled.get(task, []) for task in self.tasks]
+        self.never_completed, self.seconds = slots.never_completed, run_costs(evidence)
+        costs = np.ones(len(self.tasks)) if self.seconds is None else self.seconds
+        self.model = SequentialModel(evidence, np.array(list(map(len, self.repeats))), costs)
+        self._best, self._chance = (metrics[name].to_numpy(float) for name in ("best", "chance"))
+        finished = evidence.history["task"][evidence.history["quality"].notna()]
+        self._seen = evidence.train.descriptors.index.isin(finished.unique())
+
+    @classmethod
+    def from_logs(
+        cls,
         log: Log,
         production: Log,
         baseline: str,
@@ -127,45 +152,41 @@ class Design:
         policy: Policy,
         max_repeats: int | None = None,
         ignore: Collection[str] = (),
-    ) -> None:
-        self.tasks, self._policy = log.task_names, policy
-        slots = Slots.of(log.runs, self.tasks, baseline, candidates, max_repeats)
-        self.repeats, self.never_completed = slots.repeats, slots.never_completed
-        settled = _repeats_by_task(slots.settled)
-        self.settled = [settled.get(task, []) for task in self.tasks]
-        others = ~log.runs["setup"].isin([baseline, *candidates])
-        if not (known := others | log.runs.index.isin(slots.settled.index)).all():
-            log = log.replace(runs=log.runs[known])
-        self.scoring = _scoring(log, policy)
-        self.planner = Planner.from_logs(
-            log, production, self.scoring, baseline, ignore=ignore, runs_baseline=True
-        )
-        self.seconds = run_costs(self.planner.evidence)
-        costs = np.ones(len(self.tasks)) if self.seconds is None else self.seconds
-        depths = np.array([len(repeats) for repeats in self.repeats])
-        self.model = SequentialModel(self.planner.evidence, depths, costs)
-        metrics = task_metrics(log, self.scoring)
-        self._best, self._chance = metrics[["best", "chance"]].to_numpy(float).T
-        self._seen = metrics.index.isin(log.runs["task"][log.runs["quality"].notna()].unique())
-
-    def reading(self, task: int, old: Floats, new: float, lenient: bool) -> float:
-        """Read one run.
+    ) -> "Design":
+        """Make it from a user's two sides.
 
         Args:
-            task: Its task's position.
-            old: The qualities that it is paired with.
-            new: Its own.
-            lenient: Whether it gets the policy's allowance, as it does against the baseline.
+            log: The development tasks and any runs.
+            production: Production's tasks, and any outcomes of past changes.
+            baseline: The setup before the change.
+            candidates: The modified setups.
+            policy: What is accepted, and how runs are compared.
+            max_repeats: The most runs of a setup on a task.
+            ignore: Descriptors of production to leave out.
+
+        Returns:
+            The design.
         """
-        readings, policy = self.model.readings, self._policy if lenient else Policy()
-        allowance = policy.margin
-        if policy.max_error_increase and np.isfinite(old).any():
-            before = old[np.isfinite(old)].mean()
-            size = error_size(before, self._limits(task, before)[0])
-            allowance += policy.max_error_increase * float(size)
-        gains = differences(old, np.array(new + allowance))
-        signs = soft_signs(gains, readings.scales[task], self.scoring.ties)
-        return readings.slope * float(signs.mean())
+        slots = Slots.of(log.runs, log.task_names, baseline, candidates, max_repeats)
+        if len(known := slots.known(log.runs, [baseline, *candidates])) < len(log.runs):
+            log = log.replace(runs=known)
+        scoring = _scoring(log, policy)
+        if scoring.quality not in log.runs:
+            log = log.replace(runs=log.runs.assign(**{scoring.quality: np.nan}))
+        planner = Planner.from_logs(
+            log, production, scoring, baseline, ignore=ignore, runs_baseline=True
+        )
+        return cls(planner, slots, task_metrics(log, scoring), policy)
+
+    def read(self, runs: Sequence[Pairing], lenient: bool) -> Floats:
+        """The `runs`' readings. They get the policy's allowance only if `lenient`."""
+        readings, counts = self.model.readings, [len(run.old) for run in runs]
+        rows, new = np.repeat([(run.task, run.new) for run in runs], counts, axis=0).T
+        if lenient:
+            new = new + np.repeat([self._allowance(run) for run in runs], counts)
+        gains = differences(np.concatenate([run.old for run in runs]), new)
+        signs = soft_signs(gains, readings.scales[rows.astype(int)], self.scoring.ties)
+        return readings.slope * np.bincount(np.repeat(range(len(runs)), counts), signs) / counts
 
     def dearer_than(self, seconds: float) -> set[int]:
         """The tasks on which a run takes over `seconds`, and longer than on most."""
@@ -181,6 +202,14 @@ class Design:
         if self._seen[task]:
             return bool(severe_harm(*np.array([[before], [after], [best], [chance]]))[0])
         return bool(error_reduction(before, after, best) <= _SUSPECT)
+
+    def _allowance(self, run: Pairing) -> float:
+        policy, finished = self._policy, [old for old in run.old if old > -np.inf]
+        if not (policy.max_error_increase and finished):
+            return policy.margin
+        before = sum(finished) / len(finished)
+        error = float(error_size(before, self._limits(run.task, before)[0]))
+        return policy.margin + policy.max_error_increase * error
 
     def _limits(self, task: int, quality: float) -> tuple[float, float]:
         """The best quality and that of chance. On a task never run, the quality must show them."""

@@ -11,13 +11,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations, islice
 from numbers import Integral, Real
+from statistics import fmean
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from taskselect.decision.gate.design import Design
+from taskselect.decision.gate.design import Design, Pairing
 from taskselect.errors import InputError
+from taskselect.method.arrays import Floats
 from taskselect.method.constants import GATE
 from taskselect.method.improvement import Scoring
 from taskselect.method.sequential import Bounds, Posterior, next_look
@@ -124,7 +126,6 @@ class Sequence:
         self.slots: dict[str, list[Slot]] = {name: [] for name in sorted(candidates)}
         self.standings: dict[str, Standing] = {}
         self.leader = next(iter(self.slots))
-        self._readings: dict[tuple, float] = {}
         self._step: list[Slot] = []
         self._horizon = 0
         self._too_dear = design.dearer_than((limits.hours or math.inf) * 3600 / GATE.looks[0])
@@ -159,18 +160,25 @@ class Sequence:
             if self._has(self._baseline, slot) or (unmatched and self._design.settled[slot[0]])
         )
 
-    def standing(self, name: str, slots: list[Slot], horizon: int | None = None) -> Standing:
-        """The candidate `name`'s standing on these `slots`, if `horizon` runs are the most."""
-        posterior = self._posterior(self._baseline, name, slots)
-        bounds = Bounds.at(len(slots), self._horizon if horizon is None else horizon)
-        low = posterior.mean - posterior.reach(bounds.corrected(len(self.slots)))
-        return Standing(posterior, low, posterior.mean + posterior.reach(bounds))
+    def standing(self, name: str, slots: list[Slot]) -> Standing:
+        """The candidate `name`'s standing on these `slots`, as if they made a look."""
+        return self._standing(name, slots, len(slots))
+
+    def readings(self, old: str, new: str, slots: list[Slot]) -> tuple[list[int], Floats]:
+        """The tasks and the readings of the setup `new` against `old`, in the `slots` that pair."""
+        runs, repeats = [], _by_task(slots)
+        for row, repeat in slots:
+            before = self._paired(old, (row, repeat), repeats[row])
+            if before and not math.isnan(after := self._quality(new, (row, repeat))):
+                runs.append(Pairing(row, before, after))
+        readings = self._design.read(runs, old == self._baseline) if runs else np.zeros(0)
+        return [run.task for run in runs], readings
 
     def chance_to_decide(self) -> float:
         """The chance that the leader's interval excludes 0 at the next look."""
         slots = list(dict.fromkeys([*self.slots[self.leader], *self._step]))
         now = self._posterior(self._baseline, self.leader, self.slots[self.leader])
-        bounds = Bounds.at(len(slots), self._horizon).corrected(len(self.slots))
+        bounds = Bounds.at(len(slots), self._horizon, candidates=len(self.slots))
         return self._model.chance_to_decide(now, [row for row, _ in slots], bounds)
 
     def expected_seconds(self) -> list[float]:
@@ -180,25 +188,18 @@ class Sequence:
 
     def suspects(self, name: str) -> list[Slot]:
         """A further slot for each task on which the candidate `name` looks severely harmed."""
-        by_task: dict[int, list[Slot]] = {}
-        for slot in self.slots[name]:
-            by_task.setdefault(slot[0], []).append(slot)
-        found = []
-        for row, slots in by_task.items():
-            pairs = [(self._old(self._baseline, s, slots), self._quality(name, s)) for s in slots]
-            means = [
-                (sum(old) / len(old), new)
-                for some, new in pairs
-                if math.isfinite(new) and (old := [q for q in some if math.isfinite(q)])
-            ]
-            harmed = sum(self._design.looks_harmed(row, *pair) for pair in means)
-            if (
-                0 < harmed < GATE.harm_confirmed
-                and len(slots) < GATE.harm_repeats
-                and self._design.looks_harmed(row, *np.mean(means, axis=0))
-            ):
-                used = {self._design.never_completed, *(repeat for _, repeat in slots)}
-                found += [(row, r) for r in self._design.repeats[row] if r not in used][:1]
+        found, design = [], self._design
+        for row, repeats in _by_task(self.slots[name]).items():
+            pairs = []
+            for slot in ((row, repeat) for repeat in repeats):
+                old = [q for q in self._paired(self._baseline, slot, repeats) if math.isfinite(q)]
+                if old and math.isfinite(new := self._quality(name, slot)):
+                    pairs.append((fmean(old), new))
+            harmed = sum(design.looks_harmed(row, *pair) for pair in pairs)
+            unsure = 0 < harmed < GATE.harm_confirmed and len(repeats) < GATE.harm_repeats
+            if unsure and design.looks_harmed(row, *np.mean(pairs, axis=0)):
+                used = {design.never_completed, *repeats}
+                found += [(row, repeat) for repeat in design.repeats[row] if repeat not in used][:1]
         return found
 
     def _best_unblocked(self, blocked: Callable[[str, "Sequence"], bool] | None) -> Stop:
@@ -244,7 +245,7 @@ class Sequence:
     ) -> tuple[list[str], bool]:
         """The candidates that stay, best first, and whether the interval settles the matter."""
         for name in names:
-            self.standings[name] = self._standing_at(name, len(taken))
+            self.standings[name] = self._standing(name, self.slots[name], len(taken))
         lead = {name: self.standings[name].posterior.mean for name in names}
         for one, other in combinations(names, 2):
             gain = self._posterior(other, one, taken).mean
@@ -274,10 +275,12 @@ class Sequence:
         self.leader = next((name for name in names if self.standings[name].low > 0), self.leader)
         return names, self.standings[self.leader].decided
 
-    def _standing_at(self, name: str, runs: int) -> Standing:
-        """Repeats of suspected harm count in the estimate, but do not move the look."""
-        slots = self.slots[name]
-        return self.standing(name, slots, self._horizon + len(slots) - runs)
+    def _standing(self, name: str, slots: list[Slot], look: int) -> Standing:
+        """Repeats of suspected harm are among the `slots`, but do not move the `look`."""
+        posterior = self._posterior(self._baseline, name, slots)
+        below = posterior.reach(Bounds.at(look, self._horizon, candidates=len(self.slots)))
+        above = posterior.reach(Bounds.at(look, self._horizon))
+        return Standing(posterior, posterior.mean - below, posterior.mean + above)
 
     def _confirmed(self, runs: int, last: bool) -> bool:
         """Before it ships, the leader covers the segments and repeats what looks like harm."""
@@ -288,7 +291,7 @@ class Sequence:
             return False
         while step := self._affordable([name], self.suspects(name))[0]:
             self._run([name], step)
-            self.standings[name] = self._standing_at(name, runs)
+            self.standings[name] = self._standing(name, self.slots[name], runs)
         return self.standings[name].decided
 
     def _may_decide(self, old: str, new: str, ahead: list[Slot], least: float) -> bool:
@@ -296,7 +299,7 @@ class Sequence:
             slot for slot in self.slots[new] if old == self._baseline or slot in self.slots[old]
         ]
         rows = [row for row, _ in dict.fromkeys([*slots, *ahead])]
-        now, bounds = self._posterior(old, new, slots), Bounds.at(len(rows), len(rows))
+        now, bounds = self._posterior(old, new, slots), Bounds.at(self._horizon, self._horizon)
         return self._model.chance_to_decide(now, rows, bounds) >= least
 
     def _pilot(self, name: str) -> None:
@@ -396,23 +399,13 @@ class Sequence:
             self.slots[name] = list(dict.fromkeys([*self.slots[name], *step]))
 
     def _posterior(self, old: str, new: str, slots: list[Slot]) -> Posterior:
-        rows, readings = [], []
-        for slot in slots:
-            key = slot[0], self._old(old, slot, slots), self._quality(new, slot)
-            if key[1] and not math.isnan(key[2]):
-                key = (*key, old == self._baseline)
-                if key not in self._readings:
-                    self._readings[key] = self._design.reading(key[0], np.array(key[1]), *key[2:])
-                rows.append(slot[0])
-                readings.append(self._readings[key])
-        return self._model.posterior(rows, np.array(readings))
+        return self._model.posterior(*self.readings(old, new, slots))
 
-    def _old(self, setup: str, slot: Slot, slots: list[Slot]) -> tuple[float, ...]:
-        """The qualities of `setup` with which a run in `slot` is paired."""
+    def _paired(self, setup: str, slot: Slot, others: list[int]) -> tuple[float, ...]:
+        """The qualities of `setup` that a run in `slot` meets, if its task ran `others` too."""
         row, repeats = slot[0], {slot[1]}
         if self._design.scoring.pairing == "all":
-            repeats = {repeat for other, repeat in slots if other == row}
-            repeats.update(self._design.settled[row] if setup == self._baseline else ())
+            repeats.update(others, self._design.settled[row] if setup == self._baseline else ())
         found = (self._quality(setup, (row, repeat)) for repeat in sorted(repeats))
         return tuple(quality for quality in found if not math.isnan(quality))
 
@@ -422,3 +415,10 @@ class Sequence:
     def _quality(self, setup: str, slot: Slot) -> float:
         result = self._results.get((self._design.tasks[slot[0]], setup, slot[1]))
         return math.nan if result is None else result.quality
+
+
+def _by_task(slots: list[Slot]) -> dict[int, list[int]]:
+    repeats: dict[int, list[int]] = {}
+    for row, repeat in slots:
+        repeats.setdefault(row, []).append(repeat)
+    return repeats

@@ -1,0 +1,34 @@
+"""Set the verdicts on past changes beside what they then did in production.
+
+Example:
+    taskselect outcomes log=log production=production
+"""
+
+from dataclasses import dataclass
+
+from omegaconf import MISSING
+
+from taskselect.commands.shared.options import CommonOptions, option
+from taskselect.commands.shared.output import finish
+from taskselect.decision.gate import track_record
+from taskselect.report.gate import track_record_text
+
+
+@dataclass
+class Options(CommonOptions):
+    """The options of `outcomes`."""
+
+    log: str = option(MISSING, "the log of the development tasks")
+    production: str = option(MISSING, "production's log, from `describe outcomes=[...]`")
+    policy: str | None = option(None, "the YAML file of the verdict's options")
+    ignore: list[str] = option([], "descriptors of production to leave out")
+
+
+def main(options: Options) -> int:
+    """Run the command with its `options`, and give its exit status."""
+    table = track_record(
+        options.log, options.production, policy=options.policy, ignore=options.ignore
+    )
+    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+    finish(options, track_record_text(table), {"changes": rows})
+    return 0

@@ -1,0 +1,76 @@
+"""The gate in words: its next runs, and its record on past changes."""
+
+import math
+
+import pandas as pd
+
+from taskselect.decision.gate import Outlook, Progress, Run
+from taskselect.errors import counted
+from taskselect.report.names import plain_table
+
+
+def next_runs(outlook: Outlook, most: int | None) -> pd.DataFrame:
+    """The first `most` runs of an `outlook`, or all: `task`, `setup`, `repeat` and `hours`."""
+    return pd.DataFrame(outlook.runs, columns=Run._fields).assign(hours=outlook.hours)[:most]
+
+
+def next_runs_text(outlook: Outlook, progress: Progress, most: int | None) -> str:
+    """List a gate's next runs for a terminal.
+
+    Args:
+        outlook: The runs up to its next look.
+        progress: Where it stands.
+        most: How many runs to list; by default all.
+
+    Returns:
+        A table, their hours, and the chance that they decide.
+    """
+    table, left = next_runs(outlook, most), len(outlook.runs)
+    hours, cells = math.fsum(table["hours"]), table[list(Run._fields)].astype(str)
+    price = "" if math.isnan(hours) else f", about {hours:.3g} hours"
+    if price:
+        cells["hours"] = table["hours"].map("{:.3g}".format)
+    these = "they decide" if len(table) == left else f"all {left} up to the next look decide"
+    lines = [
+        f"{counted(len(table), 'run')}{price}. The chance that {these} is {outlook.chance:.0%}.",
+        "Add their results to the log, and call `next` again.",
+    ]
+    if progress.runs:
+        estimate = _with_interval(progress.p_improve, progress.interval, ".2f")
+        lines.insert(
+            0, f"After {counted(progress.runs, 'run')}, the improvement probability is {estimate}."
+        )
+    return "\n\n".join([plain_table(cells, ("task", "setup")), "\n".join(lines)])
+
+
+def track_record_text(table: pd.DataFrame) -> str:
+    """Lay out the `table` of `track_record` for a terminal, with a sentence that sums it up."""
+    cells = pd.DataFrame(
+        {
+            "change": table["baseline"] + " to " + table["modified"],
+            "runs": table["runs"].astype(str),
+            "verdict": table["decision"]
+            + table["wrong"].fillna(False).map({True: ", wrong", False: ""}),
+        }
+    )
+    for title, estimate, interval, spec in [
+        ("improvement probability", "p_improve", "interval", ".2f"),
+        ("error reduction", "error_reduction", "error_reduction_interval", "+z.1%"),
+    ]:
+        pairs = zip(table[estimate], table[interval], strict=True)
+        cells[title] = [_with_interval(*pair, spec) for pair in pairs]
+        actual = table[f"actual_{estimate}"]
+        cells[f"actual {title.split()[1]}"] = [_with_interval(one, None, spec) for one in actual]
+    decided = table["decision"].isin(["ship", "hold"]).sum()
+    covered = (f"{table[c].sum()} of {table[c].count()}" for c in ("covered", "reduction_covered"))
+    summary = (
+        f"{counted(len(table), 'change')}: {decided} decided, {table['wrong'].sum()} wrongly. The "
+        "intervals covered {} probabilities and {} error reductions.".format(*covered)
+    )
+    return f"{plain_table(cells, ('change', 'verdict'))}\n\n{summary}"
+
+
+def _with_interval(value: float, ends: tuple[float, float] | None, spec: str) -> str:
+    if math.isnan(value):
+        return "-"
+    return f"{value:{spec}}" + (f" ({ends[0]:{spec}} to {ends[1]:{spec}})" if ends else "")
