@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,7 @@ from taskselect.method.segments import find_segments, segment_traits
 from taskselect.method.task_model import TaskModel
 
 DEFAULT_LENGTH = 8
-LogLike = Log | pd.DataFrame | str | Path
+LogLike: TypeAlias = Log | pd.DataFrame | str | Path
 
 
 def as_log(given: LogLike, argument: str, table: Literal["tasks", "runs"]) -> Log:

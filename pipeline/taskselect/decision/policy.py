@@ -109,7 +109,7 @@ def _read(path: Path) -> Policy:
         content = yaml.safe_load(text) or {}
         if not isinstance(content, dict):
             raise InputError("write one `option: value` on each line")
-        if content and len(yaml.compose(text, yaml.SafeLoader).value) > len(content):
+        if content and (node := yaml.compose(text)) and len(node.value) > len(content):
             raise InputError("an option is given twice; keep one")
         return Policy(**_checked(content))
     except (yaml.YAMLError, InputError, RecursionError) as error:

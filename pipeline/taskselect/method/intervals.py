@@ -25,7 +25,7 @@ class Mean(NamedTuple):
     high: float
 
     @classmethod
-    def around(cls, value: float, reach: float) -> "Mean":
+    def around(cls, value: float | Floats, reach: float | Floats) -> "Mean":
         """The `value`, with an interval that has this `reach` on each side."""
         return cls(float(value), float(value - reach), float(value + reach))
 
@@ -101,7 +101,7 @@ def population_interval(
 def _lower_end(logits: Floats, shares: Floats, noise: float, limit: float) -> float:
     order = np.lexsort((shares, logits))  # so that not even rounding depends on the tasks' names
     logits, shares = logits[order], shares[order]
-    pseudo = max(min(-np.sqrt(shares @ logits**2), shares @ logits - noise), -limit)
+    pseudo = max(min(-(float(shares @ logits**2) ** 0.5), float(shares @ logits) - noise), -limit)
     counts = np.append(shares / (shares @ shares), 1.0)
     student = np.nan_to_num(student_mean(logits, shares).low, nan=-limit)
     return max(min(_bootstrap_end(np.append(logits, pseudo), counts), student), -limit)
