@@ -30,6 +30,7 @@ __all__ = [
     "describe",
     "describe_files",
     "describe_log",
+    "figure",
     "import_amlb",
     "import_optuna",
     "import_results",
@@ -63,6 +64,7 @@ _NAMES_BY_MODULE = {
     "decision.plan": ["Plan", "read_plan", "write_plan"],
     "decision.policy": ["Policy"],
     "decision.verdict": ["Verdict"],
+    "report.study.figures": ["figure"],
     "report.verdict_page": ["to_html"],
     "report.verdict": ["to_markdown"],
 }
@@ -84,6 +86,7 @@ if TYPE_CHECKING:
     from taskselect.method.evidence import Evidence
     from taskselect.method.filters.base import Filter, Selection
     from taskselect.production import Described, describe, describe_files
+    from taskselect.report.study.figures import figure
     from taskselect.report.verdict import to_markdown
     from taskselect.report.verdict_page import to_html
 else:  # out of a type checker's sight, which would otherwise accept any misspelt name

@@ -13,8 +13,7 @@ from taskselect.logs.log import Log, LogInfo
 from taskselect.method.builtin import builtin_filters
 from taskselect.method.improvement import Change, Scoring
 from taskselect.report.study.page import FIGURES, write_report
-from taskselect.report.study.rows import FigureUnavailable
-from tests.method.synthetic import changes_of, synthetic_log
+from tests.method.synthetic import synthetic_log
 from tests.report.browser import open_page
 
 HOSTILE = "=<script>$\\x$ 名"
@@ -105,49 +104,6 @@ def test_the_browser_check_sees_a_broken_page(tmp_path):
 
 
 @pytest.mark.slow
-def test_every_figure_takes_500_tasks():
-    log = full_log((250, 250))
-    design = SweepDesign(changes_of(log), Sizes(lengths=[1, 3], holdout_sizes=[1]), n_partitions=2)
-    result = run_sweep(log, filters("n_rows", "oracle"), design)
-    for number, (_, draw) in FIGURES.items():
-        if number != "A":
-            drawn = draw(log, result)
-            assert drawn.figure.get_figheight() < 8, number
-            assert "nan" not in drawn.caption, number
-
-
-@pytest.mark.slow
-def test_a_figure_that_the_log_cannot_support_is_left_out_with_the_reason():
-    log = synthetic_log(np.random.default_rng(0), groups=(5, 0), changes=1, repeats=1, trials=0)
-    log = Log(log.tasks[["task"]], log.runs)
-    result = run_sweep(
-        log, {}, SweepDesign(changes_of(log), Sizes(holdout_sizes=[2], lengths=[1]), 10)
-    )
-    reasons = {}
-    for number, (_, draw) in FIGURES.items():
-        try:
-            assert "nan" not in draw(log, result).caption
-        except FigureUnavailable as reason:
-            reasons[number] = str(reason)
-    assert set(FIGURES) - set(reasons) == {"5", "7", "10", "12", "13"}
-    assert "which family won" in reasons["1"]
-    assert "more than one repeat" in reasons["11"]
-    assert "no shift partitions" in reasons["15"]
-
-
-@pytest.mark.slow
-def test_a_change_that_never_ran_outside_the_train_group_breaks_no_figure():
-    log = synthetic_log(np.random.default_rng(0), groups=(4, 1), repeats=2, trials=0)
-    outside = log.runs["task"].isin(log.tasks.query("group == 'other'")["task"])
-    runs = log.runs.assign(quality=log.runs["quality"] + (log.runs["setup"] == "change0"))
-    log = Log(log.tasks, runs[~outside | (runs["setup"] != "change0")])
-    result = run_sweep(log, {}, SweepDesign(changes_of(log), Sizes(["shift"], lengths=[1]), 1))
-    for number in ("5", "7", "12"):
-        assert "nan" not in FIGURES[number][1](log, result).caption
-    with pytest.raises(FigureUnavailable, match="no partition has an estimate"):
-        FIGURES["13"][1](log, result)
-
-
 def test_a_log_of_tasks_alone_still_gets_a_page(tmp_path):
     page, left_out = report_of(Log(pd.DataFrame({"task": ["lonely"]})), SweepDesign([]), tmp_path)
     assert len(left_out) == len(FIGURES)

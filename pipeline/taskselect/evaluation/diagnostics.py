@@ -1,6 +1,6 @@
 """What a study's figures show besides losses: how estimates stray, and how searches progress."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -71,24 +71,29 @@ def random_filter_estimates(
 
 
 def spread_by_tasks(
-    logits: Floats, sizes: Sequence[int], count: int, rng: np.random.Generator
+    logits: Floats,
+    sizes: Sequence[int],
+    count: int,
+    rng: np.random.Generator,
+    link: Callable[[Floats], Floats] = expit,
 ) -> pd.DataFrame:
     """Find how far one change's probability strays on so many tasks, drawn with replacement.
 
     Args:
-        logits: Shaped (versions, tasks). Each draw takes one version.
+        logits: Shaped (versions, tasks). Each task that is drawn takes its own version.
         sizes: The numbers of tasks.
         count: The number of draws of each size.
         rng: The source of randomness.
+        link: From a mean over tasks to a probability, for values that are not logits.
 
     Returns:
         A row per size: `tasks`, and the `low`, `median` and `high` quantiles.
     """
     rows = []
     for size in sizes:
-        version = rng.integers(len(logits), size=(count, 1))
+        version = rng.integers(len(logits), size=(count, size))
         drawn = logits[version, rng.integers(logits.shape[1], size=(count, size))]
-        rows.append([size, *np.quantile(expit(drawn.mean(axis=1)), [TAIL, 0.5, 1 - TAIL])])
+        rows.append([size, *np.quantile(link(drawn.mean(axis=1)), [TAIL, 0.5, 1 - TAIL])])
     return pd.DataFrame(rows, columns=["tasks", "low", "median", "high"])
 
 

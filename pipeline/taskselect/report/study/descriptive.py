@@ -6,10 +6,9 @@ from itertools import cycle
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.colors import SymLogNorm
 from matplotlib.ticker import (
     EngFormatter,
-    FormatStrFormatter,
     LogLocator,
     NullLocator,
     PercentFormatter,
@@ -18,38 +17,26 @@ from matplotlib.ticker import (
 from taskselect.errors import counted
 from taskselect.evaluation.claims import winning_families
 from taskselect.evaluation.diagnostics import shortfall_over_time
-from taskselect.evaluation.sweep import Sweep
-from taskselect.logs.log import Log
+from taskselect.logs.schema import SLOT_COLUMNS
 from taskselect.method.intervals import BOUNDS
-from taskselect.report.study import drawing
-from taskselect.report.study.drawing import Drawing
-from taskselect.report.study.rows import FigureUnavailable
+from taskselect.report.study import drawing, labels
+from taskselect.report.study.drawing import LEVEL, FigureUnavailable, Study, StudyFigure
 from taskselect.report.style import BLACK, COLUMN_WIDTH, INDIGO, OLIVE, ROSE, TEAL, WINE
 
 _COLOURS = (INDIGO, ROSE)
 _RESAMPLES = 2000
 _MOST_FAMILIES = 12
 _MOST_DESCRIPTORS = 6
-_DESCRIPTOR_WORDS = {
-    "n_rows": "Rows",
-    "n_features": "Features",
-    "n_classes": "Classes",
-    "minority_fraction": "Share of the rarer class",
-    "categorical_fraction": "Share of categorical features",
-    "text_fraction": "Share of text features",
-    "missing_fraction": "Share of missing values",
-    "numeric_fraction": "Share of numeric features",
-}
 _FEWEST_SETUPS = 3
 _MOST_SETUPS = 16
 _MOST_LABELS = 40
-_SCORE_AXIS = "Standardised quality"
+_TASK_LENGTH = 32
 _PREFIX = "optimizer_"
 _LINES = [(BLACK, "o"), (INDIGO, "s"), (ROSE, "^"), (TEAL, "D"), (OLIVE, "v"), (WINE, "x")]
 
 
-def draw_families(log: Log, sweep: Sweep) -> Drawing:
-    design = sweep.design
+def _families(study: Study) -> StudyFigure:
+    log, sweep, design = study.log, study.sweep, study.design
     # As for the claim, the first change that was judged decides.
     baselines = [*sweep.improvements.get("baseline", ()), *(old for old, _ in design.changes)]
     setup = next(iter(baselines or log.setups), None)
@@ -57,7 +44,7 @@ def draw_families(log: Log, sweep: Sweep) -> Drawing:
     if by_task.empty:
         raise FigureUnavailable("the log does not say which family won the baseline's runs")
     rng, families = np.random.default_rng(design.seed), by_task.columns[:_MOST_FAMILIES]
-    groups = by_task.groupby(_group_labels(log, sweep), observed=True)
+    groups = by_task.groupby(_group_labels(study), observed=True)
     shares = [_shares(str(group), rows, rng) for group, rows in groups]
 
     figure, ((axes,),) = drawing.panels(1, 1, 0.9 + 0.32 * len(families))
@@ -68,7 +55,7 @@ def draw_families(log: Log, sweep: Sweep) -> Drawing:
         axes.barh(centres, rows["share"], height, color=colour, label=name, alpha=0.7)
         axes.hlines(centres, rows["low"], rows["high"], color=BLACK, linewidth=1)
     ticks = np.arange(len(families)) + (0.76 - height) / 2
-    axes.set_yticks(ticks, [drawing.label(str(name)) for name in families])
+    axes.set_yticks(ticks, [labels.label(str(name)) for name in families])
     axes.invert_yaxis()
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.set(xlabel="Share of winning models", ylabel="Model family")
@@ -81,28 +68,28 @@ def draw_families(log: Log, sweep: Sweep) -> Drawing:
     )
     caption = (
         f"The family of the best model in the runs of {setup}, with each task counting once. The "
-        f"commonest winner is {winners}. Whiskers are 90% intervals from resampling the tasks."
+        f"commonest winner is {winners}. Whiskers are {LEVEL} intervals from resampling the tasks."
     )
-    return Drawing(figure, pd.concat(shares), caption)
+    return figure.described(pd.concat(shares), caption)
 
 
-def draw_descriptors(log: Log, sweep: Sweep) -> Drawing:
-    descriptors, groups = log.descriptors, _group_labels(log, sweep)
+def _descriptors(study: Study) -> StudyFigure:
+    descriptors, groups = study.log.descriptors, _group_labels(study)
     varying = [name for name in descriptors if descriptors[name].nunique() > 1]
     if not varying:
         raise FigureUnavailable("no descriptor differs between the tasks")
     names = list(
-        dict.fromkeys([*(name for name in _DESCRIPTOR_WORDS if name in varying), *varying])
+        dict.fromkeys([*(name for name in labels.DESCRIPTORS if name in varying), *varying])
     )
-    shown, rng = names[:_MOST_DESCRIPTORS], np.random.default_rng(sweep.design.seed)
+    shown, rng = names[:_MOST_DESCRIPTORS], np.random.default_rng(study.design.seed)
     columns = min(2, len(shown))
     rows = math.ceil(len(shown) / columns)
     figure, grid = drawing.panels(rows, columns, 0.3 + 1.15 * rows, gridspec_kw={"wspace": 0.1})
     for axes in grid.flat[len(shown) :]:
         axes.set_visible(False)
     for name, axes in zip(shown, grid.flat, strict=False):
-        _strips(axes, descriptors[name].dropna(), groups, rng)
-        axes.set_xlabel(_DESCRIPTOR_WORDS.get(name, drawing.label(name)))
+        _plot_distributions(axes, descriptors[name].dropna(), groups, rng)
+        axes.set_xlabel(labels.DESCRIPTORS.get(name, labels.label(name)))
     drawing.add_legend(figure, markerscale=1.6)
 
     medians = descriptors[shown[0]].groupby(groups, observed=True).median().dropna()
@@ -113,17 +100,18 @@ def draw_descriptors(log: Log, sweep: Sweep) -> Drawing:
     )
     if shown != names:
         caption += f" {len(shown)} of {len(names)} descriptors are drawn."
-    return Drawing(figure, log.tasks[["task", *names]].assign(group=groups.to_numpy()), caption)
+    return figure.described(
+        study.log.tasks[["task", *names]].assign(group=groups.to_numpy()), caption
+    )
 
 
-def _group_labels(log: Log, sweep: Sweep) -> pd.Series:
+def _group_labels(study: Study) -> pd.Series:
     """By task. The train group is the first category."""
-    train_group = sweep.design.sizes.train_group
-    inside = log.tasks.set_index("task").reindex(columns=["group"])["group"] == train_group
+    train_group = study.design.sizes.train_group
+    inside = study.log.tasks.set_index("task").reindex(columns=["group"])["group"] == train_group
     if inside.all() or not inside.any():
         return pd.Series("log's tasks", inside.index, "category")
-    name = "OpenML" if train_group == "openml" else drawing.label(train_group)
-    names = [f"{name} group", "other tasks"]
+    names = [f"{labels.group_label(train_group)} group", "other tasks"]
     return pd.Series(pd.Categorical.from_codes((~inside).astype(int), names), inside.index)
 
 
@@ -135,7 +123,9 @@ def _shares(group: str, by_task: pd.DataFrame, rng: np.random.Generator) -> pd.D
     return pd.DataFrame({"group": group, "tasks": tasks, "family": by_task.columns, **shares})
 
 
-def _strips(axes: Axes, values: pd.Series, groups: pd.Series, rng: np.random.Generator) -> None:
+def _plot_distributions(
+    axes: Axes, values: pd.Series, groups: pd.Series, rng: np.random.Generator
+) -> None:
     size = 3.5 if len(values) <= 100 else 1.8
     for place, (group, colour) in enumerate(zip(groups.cat.categories, _COLOURS, strict=False)):
         own = values[groups[values.index] == group]
@@ -154,102 +144,93 @@ def _strips(axes: Axes, values: pd.Series, groups: pd.Series, rng: np.random.Gen
     axes.spines["left"].set_visible(False)
 
 
-def draw_qualities(log: Log, sweep: Sweep) -> Drawing:
-    data = _standardised(log, sweep)
-    scores = data.pivot(index="setup", columns="task", values="score").reindex(
-        data["setup"].unique()
-    )
+def _qualities(study: Study) -> StudyFigure:
+    log, scoring = study.log, study.design.scoring
+    judged = [setup for change in study.design.changes for setup in change if setup in log.setups]
+    setups = list(dict.fromkeys([*judged, *log.setups]))[:_MOST_SETUPS]
+    if len(setups) < _FEWEST_SETUPS:
+        raise FigureUnavailable(f"it needs {_FEWEST_SETUPS} setups")
+    runs = log.runs[SLOT_COLUMNS].assign(quality=scoring.qualities(log.runs))
+    runs = runs[runs["setup"].isin(setups)]
+    means = runs.groupby(["setup", "task"])["quality"].mean().unstack().reindex(setups)
+    varying = means.loc[:, means.nunique() > 1]
     # Pairs that lack setups would take the extremes by luck.
-    correlations = scores.corr(min_periods=max(_FEWEST_SETUPS, scores.count().median()))
+    correlations = varying.corr(min_periods=max(_FEWEST_SETUPS, varying.count().median()))
     pairs = correlations.where(np.triu(np.ones(correlations.shape, bool), 1))
     pairs = pairs.rename_axis(columns="other").stack().dropna()
     if pairs.empty:
         raise FigureUnavailable("it needs two tasks on which three setups differ in quality")
 
-    rows, labelled = 0.17 * len(scores), scores.shape[1] <= _MOST_LABELS
-    heights = [rows + (1.5 if labelled else 0.9), rows + 1.2]
-    figure = Figure((COLUMN_WIDTH, sum(heights)))
-    top, bottom = figure.subfigures(2, height_ratios=heights, squeeze=False).flat
-    above, below = top.subplots(), bottom.subplots(1, 2, sharex=True, sharey=True)
-    _heat_map(above, scores, labelled)
+    figure = StudyFigure((max(COLUMN_WIDTH, 2.2 + 0.3 * len(setups)), 6.4))
+    left, right = figure.subfigures(1, 2, width_ratios=[3, 2.3], squeeze=False).flat
+    heat, column = left.subplots(), right.subplots(4, sharex=True)
+    quality = scoring.quality.replace("_", " ")
+    _plot_heat_map(heat, means, quality)
     extremes = {"Most": pairs.idxmax(), "Least": pairs.idxmin()}
-    for (word, pair), axes in zip(extremes.items(), below, strict=True):
-        _pair(axes, data, pair, scores.index)
-        axes.set_title(f"{word} correlated: {pairs[pair]:+.2f}", pad=26)
-    for axes in (above, below[0]):
-        axes.set_yticks(range(len(scores)), list(drawing.setup_labels(scores.index).values()))
-        axes.set_ylim(len(scores) - 0.5, -0.5)
+    for (word, pair), colour, both in zip(
+        extremes.items(), _COLOURS, column.reshape(2, 2), strict=True
+    ):
+        for task, axes in zip(pair, both, strict=True):
+            own = runs[runs["task"] == task]
+            _plot_runs(axes, own["setup"].map(setups.index), own["quality"], colour)
+            axes.set_title(labels.label(task, _TASK_LENGTH), color=colour, size="small", pad=3)
+            axes.set_ylabel(quality.capitalize())
+        heading = f"{word} correlated: {pairs[pair]:+.2f}"
+        both[0].annotate(heading, (0.5, 1.3), xycoords=both[0].title, ha="center", weight="bold")
+    for axes in (heat, column[-1]):
+        axes.set_xticks(range(len(setups)), labels.setup_labels(setups).values(), rotation=90)
+    right.align_ylabels()
 
-    most, least = (" and ".join(pair) for pair in extremes.values())
     caption = (
-        f"Each task's mean {sweep.design.scoring.quality} by setup, standardised over the setups. "
-        f"{most} agree most, and {least} least. The median correlation of the {len(pairs):,} pairs "
-        f"is {pairs.median():+.2f}; with {len(scores)} setups, some are extreme by chance."
+        f"Left: each task's mean {quality} by setup, on a log scale each way, with like tasks "
+        "together. Right: every run on the two tasks "
+        "whose means are most and least correlated over the setups; a dot is a run, "
+        f"and a dash is their mean. The median correlation of the {len(pairs):,} pairs is "
+        f"{pairs.median():+.2f}; with {len(setups)} setups, some are extreme by chance."
     )
-    if data["error"].notna().any():
-        caption += " Whiskers are one standard error over the repeats."
-    if scores.isna().any(axis=None):
-        caption += " Grey means no finished run, or no setup that differs."
-    if len(scores) < len(log.setups):
-        caption += f" {len(scores)} of the {len(log.setups)} setups are drawn."
-    return Drawing(figure, data, caption)
+    if means.isna().any(axis=None):
+        caption += " Grey means no finished run."
+    if len(setups) < len(log.setups):
+        caption += f" {len(setups)} of the {len(log.setups)} setups are drawn."
+    return figure.described(runs, caption)
 
 
-def _standardised(log: Log, sweep: Sweep) -> pd.DataFrame:
-    """By setup and task, with the changes' setups first."""
-    judged = [setup for change in sweep.design.changes for setup in change if setup in log.setups]
-    setups = list(dict.fromkeys([*judged, *log.setups]))[:_MOST_SETUPS]
-    if len(setups) < _FEWEST_SETUPS:
-        raise FigureUnavailable(f"it needs {_FEWEST_SETUPS} setups")
-    runs = log.runs.assign(quality=sweep.design.scoring.qualities(log.runs))
-    runs["noisy"] = runs["quality"]
-    if sweep.design.scoring.pairing == "matched":  # a hard fold is hard for every setup
-        runs["noisy"] -= runs.groupby(["task", "repeat"])["quality"].transform("mean")
-    by_run = runs.groupby(["setup", "task"])
-    table = by_run.agg(quality=("quality", "mean"), error=("noisy", "sem")).loc[setups]
-    by_task = table.groupby("task")["quality"]
-    scale = by_task.transform("std").where(by_task.transform("nunique") > 1)
-    score = (table["quality"] - by_task.transform("mean")) / scale
-    return table.assign(score=score, score_error=table["error"] / scale).reset_index()
-
-
-def _heat_map(axes: Axes, scores: pd.DataFrame, labelled: bool) -> None:
-    centred = scores.sub(scores.mean(axis=1), axis=0).fillna(0).to_numpy()
+def _plot_heat_map(axes: Axes, means: pd.DataFrame, quality: str) -> None:
+    scores = ((means - means.mean()) / means.std()).fillna(0)
+    centred = scores.sub(scores.mean(axis=1), axis=0).to_numpy()
     direction = np.linalg.svd(centred, full_matrices=False)[2][0]
-    ordered = scores.iloc[:, direction.argsort()]  # so that like tasks stand together
-    image = axes.imshow(ordered, "PRGn", vmin=-2, vmax=2, aspect="auto", interpolation="nearest")
-    names = [drawing.label(name, 18) for name in ordered] if labelled else []
-    axes.set_xticks(range(len(names)), names, rotation=90, fontsize=7)
-    if not labelled:
-        axes.set_xlabel(f"{ordered.shape[1]:,} tasks, with like ones together")
+    gaps = (means - means.median()).T.iloc[direction.argsort()]  # like tasks stand together
+    sizes = np.abs(gaps.to_numpy())
+    top = 10.0 ** np.ceil(np.log10(np.quantile(sizes[sizes > 0], 0.97)))
+    norm = SymLogNorm(top / 100, vmin=-top, vmax=top)  # a few setups are far worse than the rest
+    image = axes.imshow(gaps, "PRGn", norm, aspect="auto", interpolation="nearest")
+    if len(gaps) <= _MOST_LABELS:
+        names = [labels.label(task, _TASK_LENGTH) for task in gaps.index]
+        axes.set_yticks(range(len(gaps)), names, size="small" if len(gaps) > 20 else None)
+    else:
+        axes.set(yticks=[], ylabel=f"{len(gaps):,} tasks")
     axes.set_facecolor("#BBBBBB")
     axes.grid(visible=False)
-    bar = axes.figure.colorbar(image, ax=axes, location="top", shrink=0.5, aspect=25, pad=0.04)
-    bar.set_ticks([-2, 0, 2], labels=["worse", "the task's mean", "better"])
-
-
-def _pair(axes: Axes, data: pd.DataFrame, tasks: tuple[str, str], setups: pd.Index) -> None:
-    handles = []
-    for task, colour, marker, offset in zip(tasks, (INDIGO, ROSE), "os", (-0.1, 0.1), strict=True):
-        own = data[data["task"] == task].set_index("setup").reindex(setups)
-        places = np.arange(len(own)) + offset
-        low, high = own["score"] - own["score_error"], own["score"] + own["score_error"]
-        axes.hlines(places, low, high, color=colour, linewidth=0.7)
-        handles += axes.plot(own["score"], places, color=colour, marker=marker)
-    names = [drawing.label(task, 20) for task in tasks]
-    axes.legend(
-        handles,
-        names,
-        loc="lower center",
-        bbox_to_anchor=(0.5, 0.98),
-        labelspacing=0.1,
-        borderpad=0,
-        borderaxespad=0.3,
+    bar = axes.figure.colorbar(
+        image, ax=axes, location="top", aspect=30, pad=0.01, shrink=1.7, anchor=(1, 0)
     )
-    axes.set(xlabel=_SCORE_AXIS, xlim=(-3.2, 3.2))
+    ticks = top * np.array([-1, -0.1, 0, 0.1, 1])
+    bar.set_ticks(ticks, labels=[f"{tick:g}" for tick in ticks], size="small")
+    bar.minorticks_off()
+    bar.set_label(f"Mean {quality}, less the task's median")
 
 
-def draw_optimizers(log: Log, sweep: Sweep) -> Drawing:
+def _plot_runs(axes: Axes, places: pd.Series, qualities: pd.Series, colour: str) -> None:
+    by_setup = qualities.groupby(places)
+    spread = 0.5 * ((by_setup.cumcount() + 0.5) / by_setup.transform("size") - 0.5)
+    axes.plot(places + spread, qualities, "o", color=colour, ms=2.8, mew=0, alpha=0.7)
+    axes.plot(by_setup.mean(), "_", color=BLACK, markersize=8, markeredgewidth=0.8)
+    axes.locator_params(axis="y", nbins=4)
+    axes.ticklabel_format(axis="y", useOffset=False)
+
+
+def _optimizers(study: Study) -> StudyFigure:
+    log = study.log
     setups = [name for name in log.trials["setup"].unique() if name.startswith(_PREFIX)]
     if not setups or "elapsed" not in log.trials:
         raise FigureUnavailable(f"the log has no timed trials of a setup named {_PREFIX}NAME")
@@ -258,7 +239,10 @@ def draw_optimizers(log: Log, sweep: Sweep) -> Drawing:
         raise FigureUnavailable("no task has timed trials of every optimizer")
     figure, ((axes, at_end),) = drawing.panels(1, 2, 3.1, width_ratios=[2.6, 1])
     final = data.groupby("setup")["shortfall"].last().sort_values()
-    names = {setup: drawing.label(setup.removeprefix(_PREFIX)) for setup in final.index}
+    names = {
+        setup: name.removeprefix(_PREFIX)
+        for setup, name in labels.setup_labels(final.index).items()
+    }
     for (setup, line), (colour, marker) in zip(data.groupby("setup"), cycle(_LINES)):
         time, value = line["elapsed"], line["shortfall"]
         axes.plot(time, value, color=colour, marker=marker, markevery=4, label=names[setup])
@@ -275,7 +259,7 @@ def draw_optimizers(log: Log, sweep: Sweep) -> Drawing:
     axes.xaxis.set(
         major_locator=LogLocator(subs=(1, 2, 5)),
         minor_locator=NullLocator(),
-        major_formatter=FormatStrFormatter("%g"),
+        major_formatter="{x:g}",
     )
     drawing.add_legend(figure, 5)
 
@@ -283,7 +267,15 @@ def draw_optimizers(log: Log, sweep: Sweep) -> Drawing:
         "The best validation quality so far, below the best that any of these runs found on the "
         f"task, as a mean over {counted(data['tasks'].iloc[0], 'task')}; lower is better. At the "
         f"end it is {', '.join(f'{value:.4f} for {setup}' for setup, value in final.items())}. "
-        "Bands and whiskers are 90% intervals over tasks for the difference from the "
+        f"Bands and whiskers are {LEVEL} intervals over tasks for the difference from the "
         "optimizers' mean."
     )
-    return Drawing(figure, data, caption)
+    return figure.described(data, caption)
+
+
+FIGURES = {
+    "1": ("Winning model families", _families),
+    "2": ("The tasks' descriptors", _descriptors),
+    "8": ("Qualities by setup and task", _qualities),
+    "C": ("The optimizers over time", _optimizers),
+}

@@ -1,9 +1,9 @@
-"""What the study's figures have in common."""
+"""What the study's figures share: their input, their class, and their common marks."""
 
-import os
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from io import BytesIO
+from itertools import cycle
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,125 +11,205 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
+from taskselect.errors import InputError
+from taskselect.evaluation.overview import improvement_by_change, levelled_losses
+from taskselect.evaluation.partitions import KINDS
+from taskselect.evaluation.sweep import Sweep
+from taskselect.logs.log import Log
 from taskselect.method.improvement import Change
 from taskselect.method.intervals import TAIL
-from taskselect.report.names import printable, shortened
-from taskselect.report.style import BLACK, COLUMN_WIDTH, GREY, filter_line
+from taskselect.report.study import labels
+from taskselect.report.style import COLUMN_WIDTH, INDIGO, OLIVE, TEAL, WINE, filter_line
 
 ERRORS_IN_BAND = float(ndtri(1 - TAIL))
+LEVEL = f"{1 - 2 * TAIL:.0%}"
 LENGTH_AXIS = "Filter length (tasks)"
-LOSS_AXIS = "Excess loss (lower is better)"
-_LABEL_LENGTH = 26
-_STRIP_INCHES = 0.055  # for each filter
-_LONG_PREFIX = 6
+_MOST_CHANGES = 12
+_OWN_LINES = [(INDIGO, "v"), (WINE, "P"), (OLIVE, "<"), (TEAL, "X")]
 
 
-@dataclass(frozen=True)
-class Drawing:
-    figure: Figure
+class FigureUnavailable(InputError):
+    """The log or the sweep cannot support a figure. The message says why."""
+
+
+class StudyFigure(Figure):
+    """A matplotlib figure that carries its numbers and its caption.
+
+    Attributes:
+        data: The numbers that it draws.
+        caption: How to read it, and what it finds.
+    """
+
     data: pd.DataFrame
     caption: str
 
+    def described(self, data: pd.DataFrame, caption: str) -> Self:
+        """Attach the numbers and the caption.
 
-def panels(rows: int, columns: int, height: float, **options: Any) -> tuple[Figure, NDArray[Any]]:
-    """A figure of a column's width, and its (rows, columns) axes."""
-    figure = Figure((COLUMN_WIDTH, height))
+        Args:
+            data: The numbers.
+            caption: The caption.
+
+        Returns:
+            This figure.
+        """
+        self.data, self.caption = data, caption
+        return self
+
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a figure by itself only once pyplot has been used."""
+        self.savefig(png := BytesIO(), format="png")
+        return png.getvalue()
+
+
+class Study:
+    """A log and its sweep, as the figures read them.
+
+    Args:
+        log: The log.
+        sweep: Its sweep.
+
+    Attributes:
+        kinds: By kind of partition, its label.
+    """
+
+    def __init__(self, log: Log, sweep: Sweep) -> None:
+        self.log, self.sweep, self.design = log, sweep, sweep.design
+        self.kinds = {kind: labels.kind_label(kind, sweep.design.sizes) for kind in KINDS}
+
+    @cached_property
+    def losses(self) -> pd.DataFrame:
+        """Every filter's, each placed by its difference from all tasks."""
+        if self.sweep.losses.empty:
+            raise FigureUnavailable("the sweep has no losses")
+        return levelled_losses(self.sweep)
+
+    @cached_property
+    def comparable_losses(self) -> pd.DataFrame:
+        """Without the filters that are held to a few partitions, whose losses are far noisier."""
+        return self.losses[~self.losses["filter"].isin(self.sweep.fewer_partitions)]
+
+    @cached_property
+    def probabilities(self) -> dict[Change, float]:
+        """By change, its improvement probability over all tasks."""
+        if self.sweep.improvements.empty:
+            raise FigureUnavailable("the sweep has no change")
+        table = improvement_by_change(self.sweep)
+        return {Change(row.baseline, row.modified): row.p_improve for row in table.itertuples()}
+
+    @property
+    def most_helpful(self) -> Change:
+        """The change with the highest improvement probability."""
+        return max(self.probabilities, key=self.probabilities.__getitem__)
+
+    @cached_property
+    def lines(self) -> dict[str, dict[str, Any]]:
+        """By filter, keywords for `Axes.plot`. Users' filters take their own colours in turn."""
+        lines, own = {}, cycle(_OWN_LINES)
+        for name in self.losses["filter"].unique():
+            lines[name] = filter_line(name) | {"label": labels.filter_label(name)}
+            if name not in labels.FILTERS:
+                lines[name].update(zip(("color", "marker"), next(own), strict=True))
+        return lines
+
+    def shown_changes(
+        self, length: int = 26, most: int = _MOST_CHANGES
+    ) -> tuple[dict[Change, str], str]:
+        """Choose as many changes as a figure can hold.
+
+        Args:
+            length: The most characters of a setup's label.
+            most: The most changes.
+
+        Returns:
+            By change, its label; and a caption's sentences on them.
+        """
+        changes, words = list(self.probabilities)[:most], ""
+        if len({change.baseline for change in changes}) == 1:
+            words += f" The changes are from {changes[0].baseline}."
+        if len(self.probabilities) > most:
+            words += f" The first {most} of {len(self.probabilities)} are drawn."
+        return labels.change_labels(changes, length), words
+
+
+def of_change(rows: pd.DataFrame, change: Change) -> pd.DataFrame:
+    """Keep one change's rows.
+
+    Args:
+        rows: Of a sweep's table.
+        change: The change.
+
+    Returns:
+        Its rows.
+    """
+    return rows[(rows["baseline"] == change.baseline) & (rows["modified"] == change.modified)]
+
+
+def panels(
+    rows: int, columns: int, height: float, width: float = COLUMN_WIDTH, **options: Any
+) -> tuple[StudyFigure, NDArray[Any]]:
+    """Start a figure.
+
+    Args:
+        rows: Of panels.
+        columns: Of panels.
+        height: In inches.
+        width: In inches. The figure is never narrower than a column of text.
+        **options: For `Figure.subplots`.
+
+    Returns:
+        The figure, and its axes shaped (rows, columns).
+    """
+    figure = StudyFigure((max(width, COLUMN_WIDTH), height))
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
-def plot_lines(axes: Axes, rows: pd.DataFrame, measure: str, **style: Any) -> None:
-    """A line over the lengths for each filter."""
-    for name, line in rows.groupby("filter", sort=False):
-        own = filter_line(str(name)) | style
-        if len(line) == 1:
-            own["marker"] = own["marker"] or "_"
-        axes.plot(line["length"], line[measure], markevery=max(1, len(line) // 12), **own)
-    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
-    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+def plot_band(axes: Axes, rows: pd.DataFrame, measure: str, line: dict[str, Any]) -> None:
+    """Draw one filter's measure by length, with its interval.
 
-
-def plot_bands(axes: Axes, rows: pd.DataFrame, measure: str, error: str) -> None:
-    """Many bands are faint and leave the scale alone, or they would bury the lines."""
-    are_few, extent = rows["filter"].nunique() <= 3, axes.dataLim.get_points().copy()
-    alpha = 0.18 if are_few else 0.08
-    for name, line in rows.groupby("filter", sort=False):
-        value, reach = line[measure], ERRORS_IN_BAND * line[error]
-        colour = filter_line(str(name))["color"]
-        if len(line) == 1:
-            axes.vlines(line["length"], value - reach, value + reach, color=colour)
+    Args:
+        axes: Where to.
+        rows: A row for each length.
+        measure: A column, which has an `_error` beside it.
+        line: Keywords for `Axes.plot`.
+    """
+    lengths, value = rows["length"], rows[measure]
+    reach = ERRORS_IN_BAND * rows[f"{measure}_error"]
+    if len(rows) == 1:
+        axes.errorbar(lengths, value, reach, **line | {"marker": line["marker"] or "o"})
+    else:
+        axes.plot(lengths, value, markevery=max(1, len(rows) // 12), markersize=2.6, **line)
         axes.fill_between(
-            line["length"], value - reach, value + reach, color=colour, alpha=alpha, linewidth=0
+            lengths, value - reach, value + reach, color=line["color"], alpha=0.2, linewidth=0
         )
-    if not are_few:
-        axes.dataLim.set_points(extent)
-        axes.autoscale_view()
-
-
-def plot_whiskers(axes: Axes, rows: pd.DataFrame, measure: str, error: str, length: int) -> None:
-    """Every filter's interval at one length, in a strip where they do not overlap."""
-    at = rows[(rows["length"] == length) & (rows["filter"] != "all")]
-    right_edge = ScaledTranslation(1, 0, axes.transAxes)  # type: ignore[arg-type]
-    strip = axes.inset_axes(
-        (0.04, 0, max(_STRIP_INCHES * len(at), 0.3), 1),
-        transform=blended_transform_factory(
-            axes.figure.dpi_scale_trans + right_edge, axes.transAxes
-        ),
-        sharey=axes,
-        facecolor="#F3F3F3",
-    )
-    if len(every_task := rows.loc[rows["filter"] == "all", measure]):
-        strip.axhline(every_task.iloc[0], color=BLACK, linestyle="--", linewidth=0.9)
-    elif measure == "gain":
-        strip.axhline(0, color=GREY, linewidth=1)
-    for place, (name, value, own_error) in enumerate(at[["filter", measure, error]].to_numpy()):
-        style, reach = filter_line(name), ERRORS_IN_BAND * own_error
-        strip.plot([place] * 2, [value - reach, value + reach], color=style["color"], linewidth=1)
-        strip.plot(place, value, style["marker"] or "_", color=style["color"], markersize=3)
-    strip.set_xlim(-0.8, len(at) - 0.2)
-    strip.set_xticks([(len(at) - 1) / 2], [f"at {length}"])
-    strip.yaxis.set_visible(False)
-    strip.spines[:].set_visible(False)
-    strip.tick_params(color="white")
-    strip.grid(visible=False)
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
 
 
 def offsets(count: int) -> NDArray[np.float64]:
-    """Where to put several marks that share one tick."""
-    return 0.7 * ((np.arange(count) + 0.5) / count - 0.5)
+    """Spread marks that share one tick.
 
+    Args:
+        count: How many.
 
-def stop_at_zero(axes: Axes) -> None:
-    """An interval may reach below a loss's floor. Call this after all else is drawn."""
-    axes.set_ylim(bottom=max(axes.get_ylim()[0], 0))
+    Returns:
+        Their distances from the tick.
+    """
+    return 0.8 * ((np.arange(count) + 0.5) / count - 0.5)
 
 
 def add_legend(figure: Figure, columns: int = 4, **options: Any) -> None:
-    """Above the panels, with each label once."""
+    """Put one legend above the panels, with each label once.
+
+    Args:
+        figure: Its panels are drawn.
+        columns: Of the legend.
+        **options: For `Figure.legend`.
+    """
     handles: dict[str, Artist] = {}
     for axes in figure.axes:
-        found, labels = axes.get_legend_handles_labels()
-        handles.update(zip(labels, found, strict=True))
+        found, names = axes.get_legend_handles_labels()
+        handles.update(zip(names, found, strict=True))
     figure.legend(handles.values(), handles, loc="outside upper center", ncols=columns, **options)
-
-
-def label(name: str, length: int = _LABEL_LENGTH) -> str:
-    return shortened(printable(name), length)
-
-
-def setup_labels(setups: Collection[str], length: int = _LABEL_LENGTH) -> dict[str, str]:
-    """Without a long start that they all have, such as "AutoGluon_"."""
-    start = os.path.commonprefix(list(setups)).rpartition("_")[0] + "_"  # noqa: RUF071
-    skipped = len(start) if len(start) >= _LONG_PREFIX else 0
-    return {name: label(name[skipped:] or name, length) for name in setups}
-
-
-def change_labels(changes: Sequence[Change], length: int = _LABEL_LENGTH) -> list[str]:
-    """The modified setups' names, and the baselines' too if they differ."""
-    labels = setup_labels({name for change in changes for name in change}, length)
-    if len({change.baseline for change in changes}) == 1:
-        return [labels[change.modified] for change in changes]
-    return [" →\n".join(labels[name] for name in change) for change in changes]

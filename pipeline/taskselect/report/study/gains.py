@@ -1,189 +1,197 @@
 """Figures 6 and 14 to 16: the paired differences between filters."""
 
-import math
+import textwrap
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+from scipy.special import ndtri
 
+from taskselect.errors import counted
 from taskselect.evaluation.overview import over_changes
-from taskselect.evaluation.sweep import Sweep
-from taskselect.logs.log import Log
-from taskselect.method.improvement import Change
-from taskselect.report.study import drawing, rows
-from taskselect.report.study.drawing import Drawing
-from taskselect.report.study.rows import KIND_WORDS, FigureUnavailable, panel_title
-from taskselect.report.style import GREY, filter_line
+from taskselect.report.study import drawing, labels
+from taskselect.report.study.drawing import LEVEL, FigureUnavailable, Study, StudyFigure
+from taskselect.report.style import BLACK, GREY, INDIGO, ROSE
 
 _GAIN_AXIS = "Gain in loss over random"
-_MEANING = "Above zero, a filter's tasks predict the holdout task better than as many random ones."
-_WHISKERS = (
-    "Bands and whiskers are 90% intervals from resampling the tasks; a strip repeats one length's."
+_MEANING = (
+    "Above zero, a filter's tasks predict the holdout task better than as many random ones. "
+    f"Intervals are at {LEVEL}, for that paired difference, from resampling the tasks."
 )
 _COLUMNS = ["partition", "baseline", "modified", "filter", "length", "gain", "gain_error"]
-_LEVEL = 0.05
-_ROOM_FOR_TWO_LINES = 4  # changes
+_SIGNIFICANCE = 0.05
+_MOST_COLUMNS = 6  # changes in Figure 16
 _TESTS = {
-    "p_paired": "Paired\n(the paper's)",
-    "p_resampled": "Tasks\nresampled",
-    "p_permuted": "Similarities\npermuted",
+    "Significant with tasks resampled": {"color": INDIGO, "markersize": 5},
+    "Only by the paired test": {"color": INDIGO, "markerfacecolor": "white", "markersize": 4},
+    "Not significant": {"color": "#A5A5A5", "markersize": 3},
 }
-_NOT_SIGNIFICANT = "#EEEEEE"
 
 
-def draw_gains(log: Log, sweep: Sweep) -> Drawing:
-    kind = rows.all_losses(sweep)["partition"].iloc[0]
-    by_length = over_changes(_gains(sweep, sweep.losses, kind))
-    contrasts = _gains(sweep, sweep.contrasts, kind).query("against == 'random'")
-    changes, about_changes = rows.shown_changes(sweep)
-    figure, ((left, right),) = drawing.panels(1, 2, max(3.0, 1.2 + 0.42 * len(changes)))
-    _plot_by_length(left, by_length)
-    left.set(xlabel=drawing.LENGTH_AXIS, ylabel=_GAIN_AXIS, title="Mean over changes")
-    _plot_by_change(right, contrasts, changes)
-    right.set(xlabel="Gain over random", title="Mean over lengths")
-    drawing.add_legend(figure, 5)
+def _gains(study: Study) -> StudyFigure:
+    kind = study.losses["partition"].iloc[0]
+    by_length = over_changes(_against_random(study, study.losses, kind))
+    contrasts = _against_random(study, study.sweep.contrasts, kind).query("against == 'random'")
+    changes, about_changes = study.shown_changes(18)
+    names = by_length["filter"].unique().tolist()
+    heights = [1.6, 0.1 + sum(0.08 + 0.14 * len(one.splitlines()) for one in changes.values())]
+    figure, grid = _columns(study, names, kind, heights, sharey="row", sharex="row")
+    _plot_by_length(grid[0], study, names, by_length)
+    for name, axes in zip(names, grid[1], strict=True):
+        own = contrasts[contrasts["filter"] == name].set_index(["baseline", "modified"])
+        gain, error = own[["gain", "gain_error"]].reindex(list(changes)).to_numpy().T
+        line = study.lines[name] | {"linestyle": ""}
+        axes.errorbar(gain, range(len(changes)), xerr=drawing.ERRORS_IN_BAND * error, **line)
+        _label_rows(axes, range(len(changes)), list(changes.values()))
+    grid[0, 0].set_ylabel(f"{_GAIN_AXIS},\nmean over changes")
+    middle = len(names) // 2
+    grid[0, middle].set_xlabel(drawing.LENGTH_AXIS)
+    figure.supxlabel(f"{_GAIN_AXIS}, mean over lengths")
 
     means = over_changes(contrasts).sort_values("gain", ascending=False)
-    ranking = ", ".join(f"{row.filter} {row.gain:+.3f}" for row in means.itertuples())
-    caption = (
-        f"{KIND_WORDS[kind]}, one holdout task. {_MEANING} Over all lengths and changes the gains "
-        f"are: {ranking}. {_WHISKERS}{about_changes}"
+    ranking = ", ".join(
+        f"{labels.filter_label(str(row.filter))} {row.gain:+.3f}" for row in means.itertuples()
     )
-    return Drawing(figure, pd.concat([by_length, contrasts])[_COLUMNS], caption)
+    return figure.described(
+        pd.concat([by_length, contrasts])[_COLUMNS],
+        f"{_MEANING} Over all lengths and changes the gains are: {ranking}.{about_changes}",
+    )
 
 
-def draw_gains_by_change(log: Log, sweep: Sweep, kind: str) -> Drawing:
-    data = _gains(sweep, rows.all_losses(sweep), kind).dropna(subset="baseline")
-    changes, about_changes = rows.shown_changes(sweep)
-    columns = min(len(changes), 2 if len(changes) <= 4 else 3)
-    count = math.ceil(len(changes) / columns)
-    figure, grid = drawing.panels(count, columns, 0.9 + 1.6 * count)
-    for axes in grid.flat[len(changes) :]:
-        axes.set_visible(False)
-    titles, best = drawing.change_labels(changes, 66 // columns), []
-    for change, title, axes in zip(changes, titles, grid.flat, strict=False):
-        axes.set_title(title)
-        if len(panel := rows.of_change(data, change)):
-            _plot_by_length(axes, panel)
-            means = rows.feasible(panel).groupby("filter")["gain"].mean()
-            best += [f"{name} for {change.modified}" for name in means.nlargest(1).index]
+def _gains_by_change(study: Study, kind: str) -> StudyFigure:
+    data = _against_random(study, study.losses, kind).dropna(subset="baseline")
+    changes, about_changes = study.shown_changes(18)
+    names, best = data["filter"].unique().tolist(), []
+    heights = [min(0.95, 7 / len(changes))] * len(changes)
+    figure, grid = _columns(study, names, kind, heights, sharex=True, sharey="row")
+    for (change, title), row in zip(changes.items(), grid, strict=True):
+        _plot_by_length(row, study, names, panel := drawing.of_change(data, change))
+        row[-1].yaxis.set_label_position("right")
+        row[-1].set_ylabel(textwrap.fill(title, 10), rotation=0, ha="left", va="center")
+        means = panel[panel["filter"] != "oracle"].groupby("filter")["gain"].mean()
+        best += [f"{labels.filter_label(one)} for {title}" for one in means.nlargest(1).index]
     figure.supxlabel(drawing.LENGTH_AXIS)
     figure.supylabel(_GAIN_AXIS)
-    drawing.add_legend(figure, 5)
-    finding = (
-        f"Over the lengths, the best feasible similarity is {', '.join(best)}. " if best else ""
+    finding = f" Over the lengths, the best feasible filter is {', '.join(best)}." if best else ""
+    return figure.described(
+        data[_COLUMNS], f"Each change has its own scale. {_MEANING}{finding}{about_changes}"
     )
-    caption = (
-        f"{KIND_WORDS[kind]}, one holdout task; each panel has its own scale. {_MEANING} "
-        f"{finding}{_WHISKERS}{about_changes}"
-    )
-    return Drawing(figure, data[_COLUMNS], caption)
 
 
-def _gains(sweep: Sweep, table: pd.DataFrame, kind: str) -> pd.DataFrame:
-    if kind not in set(table["partition"]):
+def _against_random(study: Study, table: pd.DataFrame, kind: str) -> pd.DataFrame:
+    if kind not in set(table.get("partition", ())):
         raise FigureUnavailable(f"the sweep has no {kind} partitions")
-    left_out = table["filter"].isin([*rows.NO_SIMILARITY, *sweep.fewer_partitions])
+    left_out = table["filter"].isin(["all", "random", *study.sweep.fewer_partitions])
     gains = table[(table["partition"] == kind) & (table["holdout_size"] == 1) & ~left_out]
     if gains.empty:
         raise FigureUnavailable("it needs a similarity filter and 1 among the holdout sizes")
     return gains
 
 
-def _plot_by_length(axes: Axes, panel: pd.DataFrame) -> None:
-    axes.axhline(0, color=GREY, linewidth=1)
-    drawing.plot_lines(axes, panel, "gain")
-    drawing.plot_bands(axes, panel, "gain", "gain_error")
-    drawing.plot_whiskers(axes, panel, "gain", "gain_error", rows.short_of(panel))
+def _columns(
+    study: Study, names: list[str], kind: str, heights: list[float], **options: Any
+) -> tuple[StudyFigure, NDArray[Any]]:
+    """A column of panels for each filter, so that no band covers another."""
+    size = 1.2 + sum(heights), 1.4 + 0.8 * len(names)
+    figure, grid = drawing.panels(len(heights), len(names), *size, height_ratios=heights, **options)
+    for name, axes in zip(names, grid[0], strict=True):
+        title = textwrap.fill(labels.filter_label(name), max(11, 55 // len(names)))
+        axes.set_title(title, fontsize="small" if len(names) > 3 else None)
+    figure.suptitle(f"{study.kinds[kind]}, 1 holdout task", size="medium", weight="bold")
+    return figure, grid
 
 
-def _plot_by_change(axes: Axes, contrasts: pd.DataFrame, changes: list[Change]) -> None:
-    axes.axvline(0, color=GREY, linewidth=1)
-    places = {change: place for place, change in enumerate(changes)}
-    by_filter = contrasts.groupby("filter", sort=False)
-    offsets = drawing.offsets(len(by_filter))
-    for (name, own), offset in zip(by_filter, offsets, strict=True):
-        pairs = zip(own["baseline"], own["modified"], strict=True)
-        place = np.array([places.get(Change(*pair), np.nan) for pair in pairs]) + offset
-        style = filter_line(str(name))
-        style.update(linestyle="", label=None)
-        reach = drawing.ERRORS_IN_BAND * own["gain_error"]
-        axes.errorbar(own["gain"], place, xerr=reach, elinewidth=0.9, **style)
-    axes.set_yticks(range(len(changes)), drawing.change_labels(changes))
-    axes.set_ylim(len(changes) - 0.5, -0.5)
-    axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-    axes.grid(axis="y", visible=False)
+def _plot_by_length(row: NDArray[Any], study: Study, names: list[str], data: pd.DataFrame) -> None:
+    for name, axes in zip(names, row, strict=True):
+        axes.axhline(0, color=BLACK, linewidth=0.7)
+        drawing.plot_band(axes, data[data["filter"] == name], "gain", study.lines[name])
 
 
-def draw_differences(log: Log, sweep: Sweep) -> Drawing:
-    data = _contrasts(sweep)
-    changes, about_changes = rows.shown_changes(sweep)
-    pairs = list(dict.fromkeys(zip(data["filter"], data["against"], strict=True)))
-    columns = [
-        rows.of_change(data, change).set_index(["filter", "against"]).reindex(pairs)
-        for change in changes
-    ]
-    line_break = "\n" if len(changes) <= _ROOM_FOR_TWO_LINES else " "
-    names = [name.replace("\n", line_break) for name in drawing.change_labels(changes, 18)]
-    height = 1.15 + 0.17 * len(pairs) + 0.06 * max(map(len, "\n".join(names).splitlines()))
-    figure, (grid,) = drawing.panels(1, len(_TESTS), height, sharey=True)
-    for (test, title), axes in zip(_TESTS.items(), grid, strict=True):
-        _cells(axes, np.column_stack([_winners(column, test) for column in columns]))
-        axes.set_xticks(range(len(changes)), names, rotation=90, fontsize=7.5)
+def _label_rows(axes: Axes, places: Sequence[int], names: list[str]) -> None:
+    """Finish a panel of horizontal intervals."""
+    axes.axvline(0, color=BLACK, linewidth=0.7, zorder=1)
+    axes.set_yticks(places, names)
+    axes.set_ylim(max(places) + 0.6, -0.6)
+    axes.xaxis.set(major_locator=MaxNLocator(2, steps=[1, 2, 5, 10]), major_formatter="{x:g}")
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+
+
+def _differences(study: Study) -> StudyFigure:
+    data = _contrasts(study)
+    changes, about_changes = study.shown_changes(16, _MOST_COLUMNS)
+    rows: list[tuple[str, str]] = []  # a heading has no filter
+    for against, own in data.groupby("against", sort=False):
+        rows += [(name, str(against)) for name in ["", *own["filter"].unique()]]
+    names = [labels.filter_label(name or against) for name, against in rows]
+    names = [one if name else f"vs. {one}" for one, (name, _) in zip(names, rows, strict=True)]
+    size = 1.5 + 0.165 * len(rows), 1.5 + 0.95 * len(changes)
+    figure, (grid,) = drawing.panels(1, len(changes), *size, sharex=True, sharey=True)
+    shown = [drawing.of_change(data, change) for change in changes]
+    for own, title, axes in zip(shown, changes.values(), grid, strict=True):
+        _plot_tests(axes, own.set_index(["filter", "against"]).reindex(rows))
+        _label_rows(axes, range(len(rows)), names)
+        axes.grid(axis="y", visible=False)
         axes.set_title(title)
-    labels = [" or ".join(drawing.label(name, 14) for name in pair) for pair in pairs]
-    grid[0].set_yticks(range(len(pairs)), labels)
-    for name in dict.fromkeys(np.ravel(pairs).tolist()):
-        grid[0].plot([], [], "s", color=filter_line(name)["color"], markersize=7, label=name)
-    drawing.add_legend(figure, 6, handlelength=0.8, columnspacing=0.9)
+    for text, (name, _) in zip(grid[0].get_yticklabels(), rows, strict=True):
+        text.set_fontweight("normal" if name else "bold")
+    first = data.iloc[0]
+    title = f"{study.kinds[first['partition']]}, {counted(first['holdout_size'], 'holdout task')}"
+    drawing.add_legend(figure, 2, title=title, title_fontproperties={"weight": "bold"})
+    figure.supxlabel(
+        f"Gain in loss over the other filter, with its {1 - _SIGNIFICANCE:.0%} interval"
+    )
 
-    shown = pd.concat(columns)
+    p_values = pd.concat(shown)[["p_paired", "p_resampled", "p_permuted"]]
     paired, resampled, permuted = (
-        f"{(shown[test] <= _LEVEL).sum()} of {shown[test].count()}" for test in _TESTS
+        f"{(column <= _SIGNIFICANCE).sum()} of {column.count()}" for _, column in p_values.items()
     )
-    caption = (
-        f"{panel_title(data)}, and the mean loss over lengths. A cell has the colour and the mark "
-        f"of the better filter where p ≤ {_LEVEL}, and is pale where it is not. The paper's test "
-        f"finds {paired} differences, but speaks of these very tasks only. Resampling asks whether "
-        f"one would hold on other tasks, and finds {resampled}. Permuting asks whether a "
-        f"similarity knows more than random, and finds {permuted}. None is corrected for the "
-        f"number of tests.{about_changes}"
+    return figure.described(
+        data,
+        "Each pair of filters' difference in loss on the same partitions, as a mean over lengths, "
+        "with an interval from resampling the tasks. Right of zero, the row's filter is better. "
+        f"At p ≤ {_SIGNIFICANCE}, a paired test over partitions finds {paired} differences, but "
+        "speaks of these very tasks only. Resampling asks whether one would hold on other tasks, "
+        f"and finds {resampled}. Permuting asks whether a similarity knows more than random, and "
+        f"finds {permuted}. None is corrected for the number of tests.{about_changes}",
     )
-    return Drawing(figure, data, caption)
 
 
-def _contrasts(sweep: Sweep) -> pd.DataFrame:
-    kind, table = rows.all_losses(sweep)["partition"].iloc[0], sweep.contrasts
+def _contrasts(study: Study) -> pd.DataFrame:
+    kind, table = study.losses["partition"].iloc[0], study.sweep.contrasts
     if not table.empty:
-        left_out = table[["filter", "against"]].isin(["all", *sweep.fewer_partitions]).any(axis=1)
-        table = rows.at_holdout(table[(table["partition"] == kind) & ~left_out], "min")
+        left_out = table[["filter", "against"]].isin(["all", *study.sweep.fewer_partitions])
+        table = table[(table["partition"] == kind) & ~left_out.any(axis=1)]
     if table.empty:
         raise FigureUnavailable("it needs a similarity filter")
-    return table
+    return table[table["holdout_size"] == table["holdout_size"].min()]
 
 
-def _winners(column: pd.DataFrame, test: str) -> np.ndarray:
-    """The better filter's name; "" if neither is, and None where the test does not apply."""
-    first, second = (column.index.get_level_values(level) for level in (0, 1))
-    # The permutation test is one-sided, so it never finds for the second.
-    better = np.where((column["gain"] > 0) | (test == "p_permuted"), first, second)
-    winners = np.where(column[test] <= _LEVEL, better, "").astype(object)
-    winners[column[test].isna()] = None
-    return winners
+def _plot_tests(axes: Axes, rows: pd.DataFrame) -> None:
+    places, gain = np.arange(len(rows)), rows["gain"].to_numpy()
+    reach = ndtri(1 - _SIGNIFICANCE / 2) * rows["gain_error"].to_numpy()
+    found = (rows[["p_resampled", "p_paired", "p_permuted"]] <= _SIGNIFICANCE).to_numpy().T
+    strictest = np.select(list(found[:2]), [0, 1], 2)
+    for test, (name, mark) in enumerate(_TESTS.items()):
+        at = (strictest == test) & ~np.isnan(gain)
+        line = {"color": mark["color"], "linewidth": 1.6 if test == 0 else 0.8}
+        axes.hlines(places[at], (gain - reach)[at], (gain + reach)[at], **line)
+        axes.plot(gain[at], places[at], "o", label=name, **mark)
+    star = {"color": ROSE, "markersize": 5, "label": "Beats random by permutation"}
+    edge = axes.get_yaxis_transform()
+    axes.plot(np.full(found[2].sum(), 0.05), places[found[2]], "*", transform=edge, **star)
+    for place in places[rows.index.get_level_values(0) == ""]:
+        axes.axhline(place, color=GREY, linewidth=0.4, alpha=0.6)
 
 
-def _cells(axes: Axes, winners: np.ndarray) -> None:
-    colours = np.ones((*winners.shape, 4))
-    colours[winners == ""] = to_rgba(_NOT_SIGNIFICANT)
-    for name in {*winners.flat} - {"", None}:
-        style, (row, column) = filter_line(name), np.nonzero(winners == name)
-        colours[row, column] = to_rgba(style["color"])
-        axes.plot(column, row, linestyle="", marker=style["marker"], color="white")
-    edges = [np.arange(size + 1) - 0.5 for size in winners.shape[::-1]]
-    axes.pcolormesh(*edges, colours, edgecolors="white", linewidth=1)
-    axes.set_ylim(len(winners) - 0.5, -0.5)
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    axes.grid(visible=False)
+FIGURES = {
+    "6": ("Gain over the random filter", _gains),
+    "14": ("Gain by change, with no shift", partial(_gains_by_change, kind="random")),
+    "15": ("Gain by change, under shift", partial(_gains_by_change, kind="shift")),
+    "16": ("Which differences are significant", _differences),
+}

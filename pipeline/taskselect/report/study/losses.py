@@ -1,228 +1,320 @@
-"""Figures 4, 7, 13, A and B: the filters' losses, by length and by cost."""
+"""Figures 4, 7, 13, A and B: the filters' losses, by length and by cost.
+
+Most of a loss's uncertainty is common to all filters. So losses are drawn as bare lines, and the
+intervals go with each filter's paired difference from all tasks, in panels of their own.
+"""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
 from taskselect.errors import counted
 from taskselect.evaluation.overview import over_changes
-from taskselect.evaluation.partitions import three_of
-from taskselect.evaluation.sweep import Sweep
-from taskselect.logs.log import Log
-from taskselect.report.study import drawing, rows
-from taskselect.report.study.drawing import Drawing
-from taskselect.report.study.rows import KIND_WORDS, FigureUnavailable, change_words, panel_title
-from taskselect.report.style import GREY, filter_line
+from taskselect.evaluation.partitions import short_length, three_of
+from taskselect.report.study import drawing, labels
+from taskselect.report.study.drawing import LEVEL, FigureUnavailable, Study, StudyFigure
+from taskselect.report.style import BLACK, GREY, filter_line
 
-# The doubt in a loss itself is mostly common to the filters, and would hide their differences.
-_ERROR = "gain_over_all_error"
-_INTERVALS = "90% intervals for a filter's difference from all tasks, from resampling the tasks"
-_BANDS = f"Bands are {_INTERVALS}; a strip repeats one length's."
-_OURS = "calibrated"
-_COLUMNS = [
-    *("partition", "train_size", "holdout_size", "filter", "length", "partitions"),
-    *("cost_share", "excess_loss", "gain_over_all", _ERROR),
-]
+_CALIBRATED = "calibrated"
+_GAIN, _GAIN_AXIS = "gain_over_all", "Gain over all tasks"
+_ALL_TASKS = filter_line("all") | {"label": labels.filter_label("all"), "linewidth": 1.1}
+_OTHER_CHANGES: dict[str, Any] = {
+    "color": GREY,
+    "linewidth": 3.5,
+    "alpha": 0.35,
+    "label": "Random, other changes",
+}
+_SMALLEST_LOSS = 1e-5  # that a log scale shows; a stored sweep has five decimals
+_PAIRED = (
+    "each filter's paired difference from all tasks, where above zero is better, with its"
+    f" {LEVEL} interval from resampling the tasks"
+)
 
 
-def draw_baselines(log: Log, sweep: Sweep) -> Drawing:
-    data = rows.at_holdout(over_changes(rows.comparable_losses(sweep)), "min")
-    data = data[data["filter"].isin([*rows.NO_SIMILARITY, "oracle"])]
+def _baselines(study: Study) -> StudyFigure:
+    data = _at_holdout(over_changes(study.comparable_losses), "min")
+    data = data[data["filter"].isin(["random", "oracle"])]
     if "oracle" not in set(data["filter"]):
         raise FigureUnavailable("the sweep has no oracle")
     data = data.assign(floor=data["loss"] - data["excess_loss"])
     kinds = data.groupby("partition", sort=False)
-    figure, (grid,) = drawing.panels(1, len(kinds), 2.6, sharey=True)
-    for (_, panel), axes in zip(kinds, grid, strict=True):
-        drawing.plot_lines(axes, panel, "loss")
-        drawing.plot_bands(axes, panel, "loss", _ERROR)
+    figure, grid = drawing.panels(
+        2, len(kinds), 4.0, sharex=True, sharey="row", height_ratios=[3, 2]
+    )
+    for (kind, panel), (above, below) in zip(kinds, grid.T, strict=True):
+        _plot_losses(above, study, panel, "loss")
         floor = panel["floor"].median()
-        axes.axhline(floor, color=GREY, linewidth=4, alpha=0.45, label="a perfect filter")
-        axes.set_title(panel_title(panel))
-    grid[0].set_ylabel("Loss (lower is better)")
+        above.axhspan(0, floor, color="#E4E4E4", linewidth=0, zorder=0)
+        words = f"Floor: a perfect filter's loss, {floor:.2f}"
+        place = above.get_yaxis_transform()
+        above.annotate(words, (0.5, floor), (0, -3), place, "offset points", ha="center", va="top")
+        above.texts[-1].set_fontsize("small")
+        above.set_title(study.kinds[str(kind)])
+        below.axhline(0, **_ALL_TASKS)
+        for name, rows in panel.groupby("filter", sort=False):
+            drawing.plot_band(below, rows, _GAIN, study.lines[str(name)])
+    low, high = data["floor"].min(), max(data["loss"].max(), (data["loss"] + data[_GAIN]).max())
+    room = max(high - low, 0.01)
+    grid[0, 0].set(ylabel="Loss (lower is better)", ylim=(low - 0.2 * room, high + 0.06 * room))
+    grid[1, 0].set_ylabel(_GAIN_AXIS)
     figure.supxlabel(drawing.LENGTH_AXIS)
+    figure.align_ylabels()
     drawing.add_legend(figure)
 
-    first = next(iter(kinds))[1]
-    at = first[first["length"] == rows.short_of(first)].set_index("filter")
-    losses = ", ".join(f"{loss:.3f} for {name}" for name, loss in at["loss"].items())
-    caption = (
-        "The range of losses to expect, as a mean over the changes. The oracle sees the holdout's "
-        f"modified runs. In the first panel, at length {rows.short_of(first)}, the loss is "
-        f"{losses}; a perfect filter's is {first['floor'].median():.3f}. Bands are {_INTERVALS}."
+    first = _short(next(iter(kinds))[1])
+    losses = " and ".join(f"{row.loss:.3f} for {row.filter}" for row in first.itertuples())
+    return figure.described(
+        data,
+        "The range of losses to expect, as a mean over the changes, with "
+        f"{counted(first['holdout_size'].iloc[0], 'holdout task')}. The oracle sees the holdout's "
+        f"modified runs. In the first panel, at length {first['length'].iloc[0]}, the loss is "
+        f"{losses}. The lower row is {_PAIRED}.",
     )
-    return Drawing(figure, data, caption)
 
 
-def draw_losses(log: Log, sweep: Sweep) -> Drawing:
-    data = over_changes(rows.comparable_losses(sweep))
-    kinds = data.groupby("partition", sort=False)
-    sizes = {kind: three_of(of_kind["holdout_size"].tolist()) for kind, of_kind in kinds}
-    figure, grid = drawing.panels(len(sizes), max(map(len, sizes.values())), 1 + 1.75 * len(sizes))
-    for (kind, of_kind), row in zip(kinds, grid, strict=True):
-        row[0].set_ylabel(KIND_WORDS[str(kind)], weight="bold")
-        for axes in row[len(sizes[kind]) :]:
-            axes.set_visible(False)
-        for size, axes in zip(sizes[kind], row, strict=False):
-            plot_losses(axes, of_kind[of_kind["holdout_size"] == size])
-            drawing.stop_at_zero(axes)
-            axes.set_title(counted(size, "holdout task"))
-    figure.supxlabel(drawing.LENGTH_AXIS)
-    figure.supylabel(drawing.LOSS_AXIS)
+def _by_length(study: Study) -> StudyFigure:
+    data = over_changes(study.comparable_losses)
+    figure, shown = _grid(study, data, three_of)
     drawing.add_legend(figure)
-
-    largest = rows.at_holdout(data, "max").groupby("partition", sort=False)
-    caption = (
-        "The loss above its floor, as a mean over the changes; each panel has its own scale. "
-        + "".join(f"{panel_title(panel)}: {_best_words(panel)}. " for _, panel in largest)
-        + _BANDS
+    return figure.described(
+        data,
+        "The loss above its floor, as a mean over the changes; lower is better. The last row is "
+        f"{_PAIRED}. {_findings(study, shown)}",
     )
-    return Drawing(figure, data, caption)
 
 
-def draw_helpful_change(log: Log, sweep: Sweep) -> Drawing:
-    losses = rows.at_holdout(rows.comparable_losses(sweep), "max").dropna(subset="baseline")
-    change = rows.most_helpful(sweep)
-    data = rows.of_change(losses, change)
+def _helpful_change(study: Study) -> StudyFigure:
+    change = study.most_helpful
+    data = drawing.of_change(study.comparable_losses, change)
     if data.empty:
         raise FigureUnavailable("no partition has an estimate for the most helpful change")
-    others = losses.drop(data.index).query("filter == 'random'")
-    kinds = data.groupby("partition", sort=False)
-    figure, (grid,) = drawing.panels(1, len(kinds), 2.9, sharey=True)
-    for (kind, panel), axes in zip(kinds, grid, strict=True):
-        plot_losses(axes, panel)
-        usual = others[others["partition"] == kind].groupby("length")["excess_loss"].mean()
-        if len(usual) > 1:
-            axes.plot(usual, color=GREY, lw=4, alpha=0.3, label="random, other changes", zorder=1)
-        axes.set_title(panel_title(panel))
-    grid[0].set_ylim(bottom=0)
-    grid[0].set_ylabel(drawing.LOSS_AXIS)
-    figure.supxlabel(drawing.LENGTH_AXIS)
+    others = study.comparable_losses.drop(data.index).dropna(subset="baseline")
+    others = others[others["filter"] == "random"]
+    figure, shown = _grid(study, data, three_of, others)
+    probability = study.probabilities[change]
+    title = f"{labels.change_label(change)}: improvement probability {probability:.2f}"
+    drawing.add_legend(
+        figure, title=title, handlelength=1.5, title_fontproperties={"weight": "bold"}
+    )
+    worst = _short(_at_holdout(shown, "max"))
+    return figure.described(
+        pd.concat([data, others]),
+        "Figure 7 for the change that helps most often. The nearer its improvement probability is "
+        f"to 1, the less the choice of tasks matters. At length {worst['length'].iloc[0]}, with "
+        f"the most holdout tasks, the worst filter's excess loss is "
+        f"{worst['excess_loss'].max():.3f}. The last row is {_PAIRED}.",
+    )
+
+
+def _calibrated(study: Study) -> StudyFigure:
+    data = over_changes(study.losses)
+    if _CALIBRATED not in set(data["filter"]):
+        raise FigureUnavailable(f"the sweep has no {_CALIBRATED} filter")
+    data = pd.concat(_at_holdout(data, end) for end in ("min", "max")).drop_duplicates()
+    figure, shown = _grid(study, data, lambda sizes: sorted({min(sizes), max(sizes)}))
     drawing.add_legend(figure)
-
-    short = rows.short_of(data)
-    caption = (
-        f"The change that helps most often, {change_words(change)}, has an improvement "
-        f"probability of {rows.probabilities(sweep)[change]:.2f}. The nearer that is to 1, the "
-        f"less the choice of tasks matters. At length {short} the worst filter's excess loss is "
-        f"{data.loc[data['length'] == short, 'excess_loss'].max():.3f}. "
-        f"{_BANDS}"
-    )
-    return Drawing(figure, pd.concat([data, others]), caption)
-
-
-def plot_losses(axes: Axes, panel: pd.DataFrame) -> None:
-    drawing.plot_lines(axes, panel, "excess_loss", markersize=2.8, linewidth=1.2)
-    drawing.plot_bands(axes, panel, "excess_loss", _ERROR)
-    drawing.plot_whiskers(axes, panel, "excess_loss", _ERROR, rows.short_of(panel))
-
-
-def _best_words(panel: pd.DataFrame) -> str:
-    short = rows.short_of(panel)
-    feasible = rows.feasible(panel[panel["length"] == short])
-    if feasible.empty:
-        return f"no feasible filter of length {short} has an estimate"
-    best = feasible.loc[feasible["excess_loss"].idxmin()]
-    return (
-        f"the best feasible filter of length {short} is {best['filter']}, with "
-        f"{best['excess_loss']:.3f} against {best['excess_loss'] + best['gain_over_all']:.3f} for "
-        "all tasks"
+    return figure.described(
+        data,
+        f"The loss above its floor, as a mean over the changes. The last row is {_PAIRED}. "
+        f"{_CALIBRATED} learns from the log's other setups, and its weights draw an estimate "
+        f"toward 0.5, which by itself lowers the loss where runs are noisy.{_about_fewer(study)} "
+        f"{_findings(study, shown)}",
     )
 
 
-def draw_calibrated(log: Log, sweep: Sweep) -> Drawing:
-    data = _losses(sweep)
-    if _OURS not in set(data["filter"]):
-        raise FigureUnavailable(f"the sweep has no {_OURS} filter")
-    data = pd.concat(rows.at_holdout(data, end) for end in ("min", "max")).drop_duplicates()
-    kinds = data.groupby("partition", sort=False)
-    columns = kinds["holdout_size"].nunique().max()
-    figure, grid = drawing.panels(len(kinds), columns, 1 + 1.75 * len(kinds))
-    findings = []
-    for (_, of_kind), row in zip(kinds, grid, strict=True):
-        for axes in row[of_kind["holdout_size"].nunique() :]:
-            axes.set_visible(False)
-        for (_, panel), axes in zip(of_kind.groupby("holdout_size"), row, strict=False):
-            ours = panel["filter"] == _OURS
-            drawing.plot_lines(axes, panel[~ours], "excess_loss", linewidth=1, markersize=2.2)
-            drawing.plot_lines(axes, panel[ours], "excess_loss", linewidth=2.4, markersize=6)
-            drawing.plot_bands(axes, panel[ours], "excess_loss", _ERROR)
-            drawing.stop_at_zero(axes)
-            axes.set_title(panel_title(panel))
-            findings += _against_the_best(panel)
-    figure.supxlabel(drawing.LENGTH_AXIS)
-    figure.supylabel(drawing.LOSS_AXIS)
-    drawing.add_legend(figure)
-    caption = (
-        f"A mean over the changes; each panel has its own scale. {_OURS} learns from the log's "
-        "other setups, and its weights draw an estimate toward 0.5, which by itself lowers the "
-        f"loss where runs are noisy. Its loss, and the best other feasible filter's: "
-        f"{'; '.join(findings)}. {_about_ours(sweep)}"
-    )
-    return Drawing(figure, data, caption)
-
-
-def draw_cost(log: Log, sweep: Sweep) -> Drawing:
-    data = rows.at_holdout(_losses(sweep), "max").query("cost_share > 0")
+def _by_cost(study: Study) -> StudyFigure:
+    data = _at_holdout(over_changes(study.losses), "max").query("cost_share > 0")
     if data.empty:
         raise FigureUnavailable("the baseline's runs have no recorded seconds")
     kinds = data.groupby("partition", sort=False)
-    figure, (grid,) = drawing.panels(1, len(kinds), 3.0)
+    figure, grid = drawing.panels(2, len(kinds), 4.4, sharey="row", height_ratios=[5, 3])
     findings = []
-    for (_, panel), axes in zip(kinds, grid, strict=True):
-        for name, line in panel.groupby("filter", sort=False):
-            if name == "all":
-                axes.axhline(line["excess_loss"].iloc[0], **filter_line("all"))
-            else:
-                axes.plot(line["cost_share"], line["excess_loss"], **filter_line(str(name)))
-        drawing.plot_whiskers(axes, panel, "excess_loss", _ERROR, rows.short_of(panel))
-        drawing.stop_at_zero(axes)
-        axes.set(title=panel_title(panel), xlim=(0, 1.03), xticks=[0, 0.25, 0.5, 0.75, 1])
-        axes.set_xticklabels(["0", "25%", "50%", "75%", "all"])
-        findings.append(f"{panel_title(panel)}: {_cheapest_match(panel)}.")
-    grid[0].set_ylabel(drawing.LOSS_AXIS)
-    figure.supxlabel("Cost, as a share of running all the train tasks")
+    for (kind, panel), (above, below) in zip(kinds, grid.T, strict=True):
+        _plot_losses(above, study, panel, "excess_loss", across="cost_share")
+        size = counted(panel["holdout_size"].iloc[0], "holdout task")
+        above.set(title=f"{study.kinds[str(kind)]}\n{size}", xlabel="Share of all tasks' cost")
+        above.set(xlim=(0, 1.03), xticks=[0, 0.25, 0.5, 0.75, 1])
+        above.xaxis.set_major_formatter(PercentFormatter(1))
+        _plot_gains(below, study, [panel])
+        below.set_xticks([])
+        findings.append(f"{study.kinds[str(kind)]}: {_cheapest_match(panel)}.")
+    grid[0, 0].set_ylabel(f"Excess loss{_log_scale(grid[0, 0], data)}")
+    grid[1, 0].set_ylabel(f"{_GAIN_AXIS}\nat length {_short(data)['length'].iloc[0]}")
+    figure.align_ylabels()
     drawing.add_legend(figure)
-    caption = (
+    return figure.described(
+        data,
         "A mark is a length, and its cost is the baseline's recorded time on the chosen tasks. "
-        f"{' '.join(findings)} The strips have, for one length, 90% intervals for a filter's "
-        "difference from all tasks."
+        f"{' '.join(findings)} The lower row is {_PAIRED}.{_about_fewer(study)}",
     )
-    if _OURS in set(data["filter"]):
-        caption += f" {_about_ours(sweep)}"
-    return Drawing(figure, data, caption)
 
 
-def _losses(sweep: Sweep) -> pd.DataFrame:
-    return over_changes(rows.all_losses(sweep))[_COLUMNS]
+def _grid(
+    study: Study,
+    data: pd.DataFrame,
+    choose: Callable[[Sequence[int]], list[int]],
+    others: pd.DataFrame | None = None,
+) -> tuple[StudyFigure, pd.DataFrame]:
+    """A row per kind of partition and a last for the gains; and the rows of `data` in them."""
+    sizes = _holdout_sizes(data, choose)
+    columns, ratios = max(map(len, sizes.values())), [4] * len(sizes) + [3]
+    figure, grid = drawing.panels(
+        len(ratios), columns, 0.9 + 0.44 * sum(ratios), height_ratios=ratios
+    )
+    cells, shown = data.groupby(["partition", "holdout_size"]), []
+    short = _short(data)["length"].iloc[0]
+    for column, (*above, below) in enumerate(grid.T):
+        in_column: dict[str, pd.DataFrame] = {}
+        for (kind, own), axes in zip(sizes.items(), above, strict=True):
+            axes.sharey(grid[0, 0])
+            if column >= len(own):
+                axes.set_visible(False)
+                continue
+            in_column[kind] = cells.get_group((kind, own[column]))
+            axes.axvline(short, color=GREY, linewidth=5, alpha=0.15)
+            _plot_losses(axes, study, in_column[kind], "excess_loss")
+            if others is not None and len(others):
+                cell = others[
+                    (others["partition"] == kind) & (others["holdout_size"] == own[column])
+                ]
+                axes.plot(cell.groupby("length")["excess_loss"].mean(), **_OTHER_CHANGES)
+            if (title := counted(own[column], "holdout task")) != above[0].get_title():
+                axes.set_title(title)
+        above[-1].set_xlabel(drawing.LENGTH_AXIS)
+        below.sharey(grid[-1, 0])
+        _plot_gains(below, study, list(in_column.values()), short)
+        below.set_xticks(range(len(in_column)), [labels.KINDS[kind] for kind in in_column])
+        shown += in_column.values()
+    scale = _log_scale(grid[0, 0], pd.concat(shown))
+    for kind, row in zip(sizes, grid, strict=False):
+        row[0].set_ylabel(f"Excess loss{scale}")
+        words = textwrap.fill(study.kinds[kind], 20)
+        place = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "center"}
+        row[-1].annotate(words, (1, 0.5), (4, 0), rotation=270, ma="center", weight="bold", **place)
+    for axes in grid[:, 1:].flat:
+        axes.tick_params(labelleft=False)
+    grid[-1, 0].set_ylabel(f"{_GAIN_AXIS}\nat length {short}")
+    figure.align_ylabels(grid[:, 0])
+    return figure, pd.concat(shown)
 
 
-def _against_the_best(panel: pd.DataFrame) -> list[str]:
-    short = rows.short_of(panel)
-    losses = rows.feasible(panel[panel["length"] == short]).set_index("filter")["excess_loss"]
-    rivals = losses.drop(_OURS, errors="ignore")
-    if _OURS not in losses or rivals.empty:
-        return []
-    return [
-        f"{losses[_OURS]:.3f} and {rivals.min():.3f} ({rivals.idxmin()}) at "
-        f"{panel_title(panel).lower()}, length {short}"
-    ]
+def _holdout_sizes(
+    data: pd.DataFrame, choose: Callable[[Sequence[int]], list[int]]
+) -> dict[str, list[int]]:
+    """By kind, from those that every filter had; the same for each kind, if that loses no panel."""
+    complete = {}
+    for kind, rows in data.groupby("partition", sort=False):
+        filters = rows.groupby("holdout_size")["filter"].nunique()
+        complete[str(kind)] = filters.index[filters == filters.max()].tolist()
+    own = {kind: choose(sizes) for kind, sizes in complete.items()}
+    common = sorted(set.intersection(*map(set, complete.values())))
+    if common and len(choose(common)) >= max(map(len, own.values())):
+        return dict.fromkeys(own, choose(common))
+    return own
 
 
-def _about_ours(sweep: Sweep) -> str:
-    count = sweep.fewer_partitions.get(_OURS, sweep.design.n_partitions)
-    return (
-        f"{_OURS} had {count} partitions, and is placed by its difference from all tasks on those. "
-        "Its interval counts their noise, but not the choice of tasks, so it is no test."
+def _plot_losses(
+    axes: Axes, study: Study, panel: pd.DataFrame, measure: str, across: str = "length"
+) -> None:
+    axes.axhline((panel[measure] + panel[_GAIN]).median(), zorder=3, **_ALL_TASKS)
+    for name, rows in panel[panel["filter"] != "all"].groupby("filter", sort=False):
+        line = study.lines[str(name)] | {"linewidth": 1.1, "markersize": 2.6}
+        if name == _CALIBRATED:
+            line |= {"linewidth": 2, "markersize": 5, "zorder": 4}
+        if len(rows) == 1:
+            line["marker"] = line["marker"] or "o"
+        axes.plot(rows[across], rows[measure], markevery=max(1, len(rows) // 12), **line)
+    axes.xaxis.set_major_locator(
+        MaxNLocator(5, integer=True, min_n_ticks=1, steps=[1, 2, 3, 5, 10])
+    )
+
+
+def _plot_gains(
+    axes: Axes, study: Study, panels: list[pd.DataFrame], length: int | None = None
+) -> None:
+    """A cluster of intervals for each panel of losses."""
+    axes.axhline(0, color=BLACK, linestyle="--", linewidth=1.1)
+    for place, panel in enumerate(panels):
+        rows = _short(panel[panel["filter"] != "all"], length)
+        for row, offset in zip(rows.itertuples(), drawing.offsets(len(rows)), strict=True):
+            line = study.lines[str(row.filter)]
+            mark = {"color": line["color"], "marker": line["marker"] or "o", "linewidth": 1.1}
+            reach = drawing.ERRORS_IN_BAND * row.gain_over_all_error
+            axes.errorbar(place + offset, row.gain_over_all, reach, **mark)
+    axes.set_xlim(-0.55, len(panels) - 0.45)
+    axes.locator_params(axis="y", nbins=5, steps=[1, 2, 5, 10])
+    axes.tick_params(axis="x", length=0)
+    axes.grid(axis="x", visible=False)
+
+
+def _log_scale(axes: Axes, data: pd.DataFrame) -> str:
+    """Use one unless some loss is zero, and give the axis label's words on it."""
+    low, high = data["excess_loss"].min(), data["excess_loss"].max()
+    if low < _SMALLEST_LOSS:
+        return ""
+    axes.set_yscale("log")
+    locator = LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,))
+    axes.yaxis.set(major_locator=locator, minor_locator=NullLocator(), major_formatter="{x:g}")
+    return " (log scale)"
+
+
+def _at_holdout(rows: pd.DataFrame, extreme: str) -> pd.DataFrame:
+    """The rows of each kind of partition's "min" or "max" holdout size."""
+    sizes = rows.groupby("partition")["holdout_size"].transform(extreme)
+    return rows[rows["holdout_size"] == sizes]
+
+
+def _short(rows: pd.DataFrame, length: int | None = None) -> pd.DataFrame:
+    """The rows whose length is nearest to this one, or else to a fifth of the train tasks."""
+    distance = (rows["length"] - (length or short_length(rows["train_size"].iloc[0]))).abs()
+    return rows[rows["length"] == rows["length"][distance == distance.min()].min()]
+
+
+def _feasible(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the filters that choose some tasks, and that production could use."""
+    return rows[~rows["filter"].isin(["all", "oracle"])]
+
+
+def _findings(study: Study, shown: pd.DataFrame) -> str:
+    sentences = []
+    for kind, panel in _feasible(_at_holdout(shown, "max")).groupby("partition", sort=False):
+        best = _short(panel).nsmallest(1, "excess_loss").iloc[0]
+        reach = drawing.ERRORS_IN_BAND * best[f"{_GAIN}_error"]
+        sentences.append(
+            f"{study.kinds[str(kind)]}, {counted(best['holdout_size'], 'holdout task')}: the best "
+            f"feasible filter of length {best['length']} is {labels.filter_label(best['filter'])}, "
+            f"which gains {best[_GAIN]:+.3f}{f' ± {reach:.3f}' if pd.notna(reach) else ''}."
+        )
+    return " ".join(sentences)
+
+
+def _about_fewer(study: Study) -> str:
+    return "".join(
+        f" {name} had {count} partitions, and is placed by its difference from all tasks on those."
+        for name, count in study.sweep.fewer_partitions.items()
     )
 
 
 def _cheapest_match(panel: pd.DataFrame) -> str:
-    fewer = rows.feasible(panel[panel["length"] < panel["train_size"]])
-    matches = fewer[fewer["gain_over_all"] >= 0]
+    fewer = _feasible(panel[panel["length"] < panel["train_size"]])
+    matches = fewer[fewer[_GAIN] >= 0]
     if matches.empty:
         return "no feasible filter does as well as all tasks with fewer"
     best = matches.loc[matches["cost_share"].idxmin()]
     return (
-        f"the cheapest feasible filter that does as well as all tasks is {best['filter']}, at "
-        f"{best['cost_share']:.0%} of the cost"
+        "the cheapest feasible filter that does as well as all tasks is "
+        f"{labels.filter_label(best['filter'])}, at {best['cost_share']:.0%} of the cost"
     )
+
+
+FIGURES = {
+    "4": ("The oracle and the simple baselines", _baselines),
+    "7": ("Loss by filter length", _by_length),
+    "13": ("Loss for the most helpful change", _helpful_change),
+    "A": ("The calibrated filter beside the paper's", _calibrated),
+    "B": ("Loss against cost", _by_cost),
+}

@@ -25,15 +25,14 @@ from taskselect.evaluation.sweep import Sweep
 from taskselect.files import write_text
 from taskselect.method.intervals import TAIL
 from taskselect.report.html import PAGE, Table, png_address, render
-from taskselect.report.study.drawing import ERRORS_IN_BAND, add_legend, label, panels
-from taskselect.report.study.rows import KIND_WORDS
+from taskselect.report.study.drawing import ERRORS_IN_BAND, LEVEL, add_legend, panels
+from taskselect.report.study.labels import KINDS, filter_label, label
 from taskselect.report.style import GREY, filter_line, save_figure, styled
 from taskselect.tables import write_csv
 
 SEEDS = ("seed", "split_seed")
 FILES = ("summary.csv", "summary.png", "summary.pdf", "losses.csv", "gains.csv", "changes.csv")
 _CELL = ["partition", "holdout_size", "filter"]
-_LEVEL = f"{1 - 2 * TAIL:.0%}"
 _MOST_PANELS = 12
 _AXES = {"lengths": "Filter length (tasks)", "holdout_sizes": "Holdout tasks", "filter": "Filter"}
 _COLUMNS = {
@@ -131,9 +130,9 @@ def write_summary(jobs: Sequence[JobResults], folder: Path) -> pd.DataFrame:
         "multirun.html",
         jobs=jobs,
         links={job.name: quote(os.path.relpath(job.page, folder)) for job in jobs if job.page},
-        level=_LEVEL,
+        level=LEVEL,
         figure=png and png_address(png.read_bytes()),
-        gains=_table(summary.replace({"partition": KIND_WORDS}), options),
+        gains=_table(summary.replace({"partition": KINDS}), options),
         changes=by_change,
     )
     write_text(folder / PAGE, page)
@@ -170,7 +169,7 @@ def summary_figure(summary: pd.DataFrame, options: Sequence[str]) -> Figure:
     for axes in grid.flat[max(len(shown) - columns, 0) : len(shown)]:
         axes.set_xlabel(_AXES.get(across, _option(across)))
         axes.tick_params(labelbottom=True)
-    notes = [f"Thin bars: {_LEVEL} intervals over resampled tasks."]
+    notes = [f"Thin bars: {LEVEL} intervals over resampled tasks."]
     if summary["seeds"].max() > 1:
         notes.append("Thick bars: over seeds.")
     if len(groups) > len(shown):
@@ -193,7 +192,7 @@ def _draw_panel(
         x = rows[across].map(values.index).to_numpy(float) + place * (across != "filter")
         x, rows = np.sort(x), rows.iloc[x.argsort()]
         style, reach = filter_line(str(name)), ERRORS_IN_BAND * rows["gain_error"]
-        style["marker"] = style["marker"] or "_"
+        style.update(marker=style["marker"] or "_", label=filter_label(str(name)))
         if any(isinstance(value, str) for value in values):
             style["linestyle"] = ""
         axes.plot(x, rows["gain"], **style)
@@ -208,7 +207,7 @@ def _draw_panel(
 
 def _title(cell: dict[str, Any]) -> str:
     kind, size = cell.pop("partition"), cell.pop("holdout_size", None)
-    first = KIND_WORDS.get(kind, kind) + ("" if size is None else f", {size} held out")
+    first = KINDS.get(kind, kind) + ("" if size is None else f", {size} held out")
     return "\n".join(
         [first, *(label(f"{_option(name)}={value}", 36) for name, value in cell.items())]
     )

@@ -1,7 +1,5 @@
 """The report's folder: each figure with its data, and the page."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -11,36 +9,10 @@ from taskselect.evaluation.sweep import Sweep
 from taskselect.files import write_text
 from taskselect.logs.log import Log
 from taskselect.report.html import PAGE, png_address, render
-from taskselect.report.study import descriptive, estimates, gains, losses, tables
-from taskselect.report.study.drawing import Drawing
-from taskselect.report.study.rows import FigureUnavailable
+from taskselect.report.study import tables
+from taskselect.report.study.drawing import FigureUnavailable, Study
+from taskselect.report.study.figures import FIGURES
 from taskselect.report.style import save_figure, styled
-
-# The paper's figures under their numbers, and ours under letters.
-FIGURES: dict[str, tuple[str, Callable[[Log, Sweep], Drawing]]] = {
-    "1": ("Winning model families", descriptive.draw_families),
-    "2": ("The tasks' descriptors", descriptive.draw_descriptors),
-    "4": ("The oracle and the simple baselines", losses.draw_baselines),
-    "5": ("Random tasks against the holdout", estimates.draw_agreement),
-    "6": ("Gain over the random filter", gains.draw_gains),
-    "7": ("Loss by filter length", losses.draw_losses),
-    "8": ("Qualities by setup and task", descriptive.draw_qualities),
-    "10": ("Improvement by change and number of tasks", estimates.draw_by_tasks),
-    "11": ("One run a task against many", estimates.draw_by_runs),
-    "12": ("Random tasks against the holdout, by size", estimates.draw_agreement_by_size),
-    "13": ("Loss for the most helpful change", losses.draw_helpful_change),
-    "14": ("Gain by change, with no shift", partial(gains.draw_gains_by_change, kind="random")),
-    "15": ("Gain by change, under shift", partial(gains.draw_gains_by_change, kind="shift")),
-    "16": ("Which differences are significant", gains.draw_differences),
-    "A": ("The calibrated filter beside the paper's", losses.draw_calibrated),
-    "B": ("Loss against cost", losses.draw_cost),
-    "C": ("The optimizers over time", descriptive.draw_optimizers),
-}
-
-
-def file_name(number: str) -> str:
-    """figure07 or figureA, so that a folder lists them in order."""
-    return f"figure{number.zfill(2) if number.isdigit() else number}"
 
 
 def write_report(
@@ -52,17 +24,28 @@ def write_report(
     overrides: list[str],
     folder: Path,
 ) -> tuple[list[str], dict[str, str]]:
-    """Write the report. Give its files' names, and why any figure is left out.
+    """Write the page, and each figure as PNG, PDF and CSV.
 
-    `overrides` are the words of the command that makes the sweep again.
+    Args:
+        name: The study's, for the title.
+        log: The log.
+        sweep: Its sweep.
+        claims: The table of `judge_claims`.
+        surrogates: The surrogates' correlations, which may be empty.
+        overrides: The words of the command that makes the sweep again.
+        folder: Where to.
+
+    Returns:
+        The files' names, and why any figure is left out.
     """
     not_had = {f"the data set {task}": why for task, why in log.info.unavailable.items()}
-    files, figures, not_drawn = [PAGE], [], {}
+    study, files, figures, not_drawn = Study(log, sweep), [PAGE], [], {}
     for number, (title, draw) in FIGURES.items():
         try:
             with styled():
-                drawn = draw(log, sweep)
-                png = save_figure(drawn.figure, drawn.data, folder, file_name(number))
+                drawn = draw(study)
+                stem = f"figure{number.zfill(2) if number.isdigit() else number}"
+                png = save_figure(drawn, drawn.data, folder, stem)
         except FigureUnavailable as reason:
             not_drawn[f"Figure {number}"] = str(reason)
             continue

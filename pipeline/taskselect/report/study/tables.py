@@ -12,7 +12,7 @@ from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log, TaskInfo
 from taskselect.logs.schema import SLOT_COLUMNS
 from taskselect.report.html import Table
-from taskselect.report.study.rows import KIND_WORDS
+from taskselect.report.study.labels import KINDS
 
 WORDS = {
     rules.SUPPORTED: "supported",
@@ -107,7 +107,7 @@ def gains_table(sweep: Sweep) -> Table:
         "p_paired": ("p, paired", ".3f"),
         "partitions": ("Drawn", ",d"),
     }
-    return Table.of(gains_over_random(sweep).replace({"partition": KIND_WORDS}), columns)
+    return Table.of(gains_over_random(sweep).replace({"partition": KINDS}), columns)
 
 
 def tasks_table(log: Log, surrogates: pd.DataFrame) -> Table:

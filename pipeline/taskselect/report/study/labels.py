@@ -1,0 +1,157 @@
+"""The words that figures and tables use in place of option names."""
+
+import os
+from collections.abc import Collection, Sequence
+
+from taskselect.evaluation.partitions import Sizes
+from taskselect.method.improvement import Change
+from taskselect.report.names import printable, shortened
+
+KINDS = {"random": "No shift", "shift": "Shift"}
+DESCRIPTORS = {
+    "n_rows": "Row count",
+    "n_features": "Feature count",
+    "n_classes": "Class count",
+    "minority_fraction": "Share of the rarer class",
+    "categorical_fraction": "Share of categorical features",
+    "text_fraction": "Share of text features",
+    "missing_fraction": "Share of missing values",
+    "numeric_fraction": "Share of numeric features",
+}
+FILTERS = {
+    "all": "All tasks",
+    "random": "Random",
+    "n_rows": "Row count",
+    "n_features": "Feature count",
+    "descriptors": "All descriptors",
+    "performance": "Performance",
+    "oracle": "Oracle",
+    "calibrated": "Calibrated",
+}
+_SETUPS = {
+    "baseline": "Baseline",
+    "dnn_only": "DNN only",
+    "transfer": "Transfer",
+    "budget_5x": "5\N{MULTIPLICATION SIGN} budget",
+    "library_swap": "Library swap",
+    "optimizer_random": "Random search",
+    "optimizer_gp": "Gaussian process",
+    "optimizer_hyperband": "Hyperband",
+    "optimizer_bohb": "BOHB",
+}
+_LENGTH = 26
+_LONG_PREFIX = 6
+
+
+def label(name: str, length: int = _LENGTH) -> str:
+    """Fit a user's name to a figure.
+
+    Args:
+        name: The name.
+        length: The most characters to keep.
+
+    Returns:
+        One printable line.
+    """
+    return shortened(printable(name), length)
+
+
+def filter_label(name: str) -> str:
+    """Name a filter.
+
+    Args:
+        name: As in `filters=`.
+
+    Returns:
+        Words for a built-in filter, and the name itself for any other.
+
+    Example:
+        >>> filter_label("n_rows"), filter_label("my_filter")
+        ('Row count', 'my_filter')
+    """
+    return FILTERS.get(name, label(name))
+
+
+def setup_labels(setups: Collection[str], length: int = _LENGTH) -> dict[str, str]:
+    """Name some setups.
+
+    Args:
+        setups: Their names.
+        length: The most characters of each.
+
+    Returns:
+        By name, words for a shipped setup. Others lose a long start that they all have.
+
+    Example:
+        >>> list(setup_labels(["AutoGluon_1h", "AutoGluon_4h"]).values())
+        ['1h', '4h']
+    """
+    start = os.path.commonprefix(list(setups)).rpartition("_")[0] + "_"  # noqa: RUF071
+    skipped = len(start) if len(start) >= _LONG_PREFIX else 0
+    return {name: _SETUPS.get(name, label(name[skipped:] or name, length)) for name in setups}
+
+
+def change_labels(changes: Sequence[Change], length: int = _LENGTH) -> dict[Change, str]:
+    """Name some changes briefly.
+
+    Args:
+        changes: The changes.
+        length: The most characters of each setup.
+
+    Returns:
+        By change, its modified setup, below its baseline if the baselines differ.
+    """
+    labels = setup_labels({name for change in changes for name in change}, length)
+    first = 1 if len({change.baseline for change in changes}) == 1 else 0
+    return {change: " →\n".join(labels[name] for name in change[first:]) for change in changes}
+
+
+def change_label(change: Change) -> str:
+    """Name one change in full.
+
+    Args:
+        change: The change.
+
+    Returns:
+        Both its setups.
+
+    Example:
+        >>> change_label(Change("baseline", "dnn_only"))
+        'Baseline → DNN only'
+    """
+    labels = setup_labels(change)
+    return " → ".join(labels[name] for name in change)
+
+
+def group_label(group: str) -> str:
+    """Name a group of tasks.
+
+    Args:
+        group: As in the tasks table.
+
+    Returns:
+        Its label.
+    """
+    return "OpenML" if group == "openml" else label(group)
+
+
+def kind_label(kind: str, sizes: Sizes) -> str:
+    """Name a kind of partition.
+
+    Args:
+        kind: "random" or "shift".
+        sizes: The partitions that were asked for.
+
+    Returns:
+        Words that say which shift it is.
+
+    Example:
+        >>> kind_label("shift", Sizes(shift_by="n_rows", strength=-1))
+        'Shift to low row count'
+    """
+    if kind == "random":
+        return KINDS[kind]
+    if not (name := sizes.shift_by):
+        return f"Shift from {group_label(sizes.train_group)} to other tasks"
+    words = DESCRIPTORS[name].lower() if name in DESCRIPTORS else label(name)
+    return f"Shift to {'low' if sizes.strength < 0 else 'high'} {words}"
