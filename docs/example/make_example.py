@@ -62,6 +62,15 @@ def churn(rows, rng):
     return pd.DataFrame({"months": months, "plan": plan, "spend": spend, "churned": churned})
 
 
+def write_data_sets(tasks, folder):
+    """A sample of each task's rows. The larger the task, the less its features say of its label."""
+    rng = np.random.default_rng(0)
+    for task, rank in zip(tasks["task"], tasks["n_rows"].rank(pct=True), strict=True):
+        rows = pd.DataFrame(rng.normal(size=(400, 3)).round(3), columns=["a", "b", "c"])
+        rows["label"] = rng.random(len(rows)) < expit(3 * (1 - rank) ** 2 * rows["a"])
+        rows.to_csv(Path(folder) / f"{task}.csv", index=False)
+
+
 def write_example(folder):
     rng = np.random.default_rng(0)
     tasks = descriptors("set", 40, (2.7, 6.0), rng)
