@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -119,12 +119,29 @@ class TaskView(_Picklable):
         Returns:
             A view of them alone.
         """
-        return TaskView(
+        view = TaskView(
             self.descriptors.take(positions),
             lambda: self.baseline_runs[np.isin(self._run_tasks, positions)],
             lambda: self.baseline_trials[np.isin(self._trial_tasks, positions)],
             lambda: self.weights.take(positions) * copies,
         )
+        vars(view)["_measure"] = lambda measure: self.per_task(measure)[positions]
+        return view
+
+    def per_task(self, measure: Callable[["TaskView"], Floats]) -> Floats:
+        """Measure each task once for a whole log, however many partitions show it.
+
+        Args:
+            measure: A function with a row for each task of a view, from that task alone.
+
+        Returns:
+            Its rows for this view's tasks.
+        """
+        return self._measure(measure)
+
+    @cached_property
+    def _measure(self) -> Callable[[Callable[["TaskView"], Floats]], Floats]:
+        return cache(lambda measure: measure(self))
 
     @cached_property
     def _run_tasks(self) -> Positions:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtri
 
 from taskselect.method.arrays import Floats
@@ -45,11 +44,12 @@ def task_features(evidence: Evidence) -> Features:
 
 def _columns(tasks: TaskView, names: list[str]) -> Floats:
     described = tasks.descriptors.to_numpy(float)[:, tasks.descriptors.columns.get_indexer(names)]
-    return np.hstack([_behaviour(tasks.baseline_runs, tasks.descriptors.index), described])
+    return np.hstack([tasks.per_task(_behaviour), described])
 
 
-def _behaviour(runs: pd.DataFrame, tasks: pd.Index) -> Floats:
+def _behaviour(view: TaskView) -> Floats:
     """(tasks, 3): the run time, the share of failures, and noise against the room to improve."""
+    runs, tasks = view.baseline_runs, view.descriptors.index
     task = tasks.get_indexer(runs["task"])
     quality = runs["quality"].to_numpy(float)
     seconds = runs["seconds"].to_numpy(float) if "seconds" in runs else np.full(len(runs), np.nan)
