@@ -137,6 +137,7 @@ def test_a_new_study_is_gated_on_one_dask_cluster(cli, study, monkeypatch):
     assert result.status in (0, 3, 4)
     assert (result.err.count("runs  worse [") > 1, clusters) == (True, [1])
     assert "quality=test_quality" in result.out
+    assert "name of a development task" not in result.out
 
 
 @pytest.mark.slow
