@@ -3,12 +3,13 @@
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from taskselect import Gate
 from taskselect.batch import ProgramRunner, RunSettings
 from taskselect.batch.runs import Slot
-from taskselect.logs import read_log
+from taskselect.logs import Log, read_log
 from tests.batch.gates import calls, kill_a_gate, results, write_history
 from tests.batch.studies import Inline, write_config
 
@@ -82,6 +83,12 @@ def test_a_run_that_finished_while_the_log_was_written_is_not_lost(tmp_path, mon
     ProgramRunner(*arguments)
     assert ("t00", "new", 0) in results(tmp_path)
     assert not list(Path("log").glob(".finished*"))
+
+
+def test_a_log_with_no_runs_can_be_gated_by_the_test_quality_as_a_new_study_is():
+    log = Log(pd.DataFrame({"task": list("abcd"), "n_rows": [100, 200, 400, 800]}))
+    runs = Gate(log, log, "old", "new", quality="test_quality").ask()
+    assert {run.setup for run in runs} == {"old", "new"}
 
 
 def test_a_gate_that_is_out_of_time_does_not_ship(gate):

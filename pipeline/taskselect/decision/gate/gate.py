@@ -89,7 +89,10 @@ class Gate:
         self._policy, self._limits = Policy.of(policy, **options), Limits(max_runs, max_hours)
         if max_repeats is not None and not (isinstance(max_repeats, Integral) and max_repeats > 0):
             raise InputError(f"max_repeats is {max_repeats!r}; give a whole number, 1 or more")
-        self._log = log = as_log(log, "log", "tasks")
+        log = as_log(log, "log", "tasks")
+        if log.runs.empty and self._policy.quality is not None:
+            log = log.replace(runs=log.runs.assign(**{self._policy.quality: math.nan}))
+        self._log = log
         self.baseline, self.candidates = _setups(baseline, modified)
         self._design = Design.from_logs(
             log,
