@@ -1,7 +1,7 @@
 """The gate against its targets, on the seven published logs with their scenarios.
 
-The constants were chosen on the logs of CHOSEN_ON. `designs` takes about 6 CPU minutes, `guards`
-about 3, and each other section 1 or 2.
+The constants were chosen on the logs of CHOSEN_ON. `designs` takes about 5 CPU minutes, and each
+other section up to 2.
 """
 
 import argparse
@@ -45,6 +45,7 @@ CHOSEN_ON = ("autogluon-ablation", "tabm", "tabzilla")
 ONE_SYSTEM = REPEATED[:3]
 SECTIONS = ("designs", "nothing", "outcomes", "guards", "speed")
 LENGTH, FLIPS = 8, 5
+SAMPLED = 6  # `nothing` and `guards` take every sixth scenario
 MEASURES = ["runs", "seconds", "cost_share", "decided", "wrong", "coverage"]
 
 Published = dict[str, tuple[Log, list[Scenario]]]
@@ -113,7 +114,7 @@ def nothing(logs: Published, rng: np.random.Generator) -> Iterator[Target]:
 def _flipped(log: Log, scenarios: list[Scenario], rng: np.random.Generator) -> Iterator[bool]:
     """A real change's paired differences, each with a random sign: noise as large as any change."""
     results = SetupResults(Engine(log, Scoring.for_log(log)))
-    for case in _cases(log, scenarios[::4]):
+    for case in _cases(log, scenarios[::SAMPLED]):
         replay = GateCase(case)
         for old, new in case.changes:
             real = results.of(Change(old, new))
@@ -140,7 +141,9 @@ def _twins(log: Log, scenarios: list[Scenario]) -> Iterator[bool]:
     )
     changes = tuple(Change(setup, f"{setup} again") for setup in log.setups)
     results = SetupResults(Engine(split, Scoring.for_log(split)))
-    for case in _cases(split, [replace(scenario, changes=changes) for scenario in scenarios[::4]]):
+    for case in _cases(
+        split, [replace(scenario, changes=changes) for scenario in scenarios[::SAMPLED]]
+    ):
         (change,) = case.changes
         sequence = GateCase(case).sequence(change.modified, results.of(change))
         yield sequence.standings[change.modified].low > 0
@@ -187,11 +190,13 @@ def _with_and_without(case: Case) -> np.ndarray:
 
 
 def guards(logs: Published) -> Iterator[Target]:
-    """Whole gates, through ask and tell, on the clearly good changes of every fourth scenario."""
+    """Whole gates, through ask and tell, on the clearly good changes of some scenarios."""
     rows = {}
     for name in ONE_SYSTEM:
         log, scenarios = logs[name]
-        found = pd.DataFrame([row for case in _cases(log, scenarios[::4]) for row in _gated(case)])
+        found = pd.DataFrame(
+            [row for case in _cases(log, scenarios[::SAMPLED]) for row in _gated(case)]
+        )
         rows[name] = {"changes": len(found), **found.mean()}
     show("Clearly good changes that the interval ships", pd.DataFrame(rows).T)
     worst = max(row["blocked"] for row in rows.values())

@@ -30,7 +30,7 @@ RACE_LEVELS = (0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001, 1e-4, 1e-5, 1e-6, 1e-
 _RACE_DRAWS = 20
 
 
-class Outcome(NamedTuple):
+class Measures(NamedTuple):
     """Of one design on one change. For a race, these are means over its random orders."""
 
     runs: float
@@ -79,13 +79,13 @@ class GateCase:
             evidence = replace(evidence, train=train, history=known)
         metrics = engine.metrics.iloc[self.tasks]
         planner = Planner(evidence, metrics["best"].to_numpy(), self._baseline)
-        self.design = gates.Design(planner, slots, metrics, Policy())
+        self.design = gates.GateDesign(planner, slots, metrics, Policy())
 
-    def sequence(self, modified: str, results: gates.Results) -> gates.Sequence:
+    def sequence(self, modified: str, results: gates.Results) -> gates.SequentialTest:
         """Follow the gate of `modified` to its end. A run that `results` lack tells nothing."""
-        limits, nothing = gates.Limits(), gates.Result(np.nan, np.nan)
+        limits, nothing = gates.GateLimits(), gates.Result(np.nan, np.nan)
         while (
-            found := gates.Sequence(self.design, results, self._baseline, [modified], limits)
+            found := gates.SequentialTest(self.design, results, self._baseline, [modified], limits)
         ).pending:
             results = gates.Results(results | dict.fromkeys(found.pending, nothing))
         return found
@@ -97,11 +97,11 @@ class GateCase:
             engine.logits([change]), self._case.partition.holdout, engine.weights
         ).item()
 
-    def gate(self, change: Change, sequence: gates.Sequence) -> Outcome:
+    def gate(self, change: Change, sequence: gates.SequentialTest) -> Measures:
         """The gate on a `change`, from its finished `sequence`."""
         standing, slots = sequence.standings[change.modified], sequence.slots[change.modified]
         seconds = self._seconds[[row for row, _ in slots]].sum()
-        return _outcome(len(slots), seconds, standing.low, standing.high, self.truth(change))
+        return _measures(len(slots), seconds, standing.low, standing.high, self.truth(change))
 
     def plans(self, lengths: Sequence[int]) -> list[tuple[Selection, ErrorModel, Positions]]:
         """The calibrated filter's plan at each of the `lengths`, with its tasks' positions."""
@@ -116,7 +116,7 @@ class GateCase:
 
     def fixed(
         self, change: Change, counts: Floats, plan: tuple[Selection, ErrorModel, Positions] | None
-    ) -> Outcome:
+    ) -> Measures:
         """A `plan` or, if None, every task, with all the `counts` of a `change`'s runs on each."""
         engine, counts = self._case.engine, counts[self.tasks]
         logits = engine.logits([change])[self.tasks, 0]
@@ -132,9 +132,11 @@ class GateCase:
             ends = 0.0, 1.0
         low, high = np.subtract(ends, 0.5)
         cost = counts[rows].sum(), counts[rows] @ self._seconds[rows]
-        return _outcome(*cost, low, high, expit(self.truth(change)) - 0.5)
+        return _measures(*cost, low, high, expit(self.truth(change)) - 0.5)
 
-    def race(self, change: Change, sequence: gates.Sequence, rng: np.random.Generator) -> Floats:
+    def race(
+        self, change: Change, sequence: gates.SequentialTest, rng: np.random.Generator
+    ) -> Floats:
         """Random tasks, one run each, and a one-sided t-test at each of the gate's looks.
 
         It reads each run as the gate does, so that the two differ in their design alone.
@@ -145,7 +147,7 @@ class GateCase:
             rng: Draws the orders.
 
         Returns:
-            The fields of `Outcome` for each of `RACE_LEVELS`.
+            The fields of `Measures` for each of `RACE_LEVELS`.
         """
         slots = [(row, repeats[0]) for row, repeats in enumerate(self.design.repeats)]
         rows, readings = sequence.readings(*change, slots)
@@ -169,10 +171,10 @@ class GateCase:
         return np.mean(fields, axis=2).T
 
 
-def _outcome(runs: float, seconds: float, low: float, high: float, truth: float) -> Outcome:
+def _measures(runs: float, seconds: float, low: float, high: float, truth: float) -> Measures:
     """The interval and the truth are on a scale on which 0 is no change."""
     wrong = (low > 0 > truth) or (high < 0 < truth)
-    return Outcome(runs, seconds, low > 0 or high < 0, wrong, low <= truth <= high)
+    return Measures(runs, seconds, low > 0 or high < 0, wrong, low <= truth <= high)
 
 
 def replay_designs(
@@ -205,15 +207,15 @@ def replay_designs(
     lengths, engine = checked_lengths(log, scenarios, design), Engine(log, design.scoring)
     results = SetupResults(engine)
     rows = [
-        (*labels, scenario.shift != NO_SHIFT, *outcome)
+        (*labels, scenario.shift != NO_SHIFT, *measures)
         for number, scenario in enumerate(progress(list(scenarios)))
-        for *labels, outcome in _replay(engine, results, scenario, lengths, [design.seed, number])
+        for *labels, measures in _replay(engine, results, scenario, lengths, [design.seed, number])
     ]
     if not rows:
         raise InputError("no change has pairings on both sides of a scenario; check pairing=")
     labels = ["design", "length", "level", "shifted"]
-    table = pd.DataFrame(rows, columns=[*labels, *Outcome._fields])
-    table = table.astype(dict.fromkeys(Outcome._fields, float))
+    table = pd.DataFrame(rows, columns=[*labels, *Measures._fields])
+    table = table.astype(dict.fromkeys(Measures._fields, float))
     groups = table.groupby(labels, sort=False, dropna=False)
     table = groups.mean().assign(verdicts=groups.size()).reset_index()
     whole = table[table["design"] == WHOLE].set_index("shifted")["seconds"]
@@ -237,8 +239,10 @@ def _replay(
             for length, plan in zip(lengths, plans, strict=True):
                 yield PLAN, length, None, replay.fixed(change, runs, plan)
             yield WHOLE, None, None, replay.fixed(change, runs, None)
-            for level, outcome in zip(RACE_LEVELS, replay.race(change, sequence, rng), strict=True):
-                yield RACE, None, level, outcome
+            for level, measures in zip(
+                RACE_LEVELS, replay.race(change, sequence, rng), strict=True
+            ):
+                yield RACE, None, level, measures
 
 
 def matched_race(designs: pd.DataFrame) -> pd.Series:

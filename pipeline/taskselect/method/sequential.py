@@ -161,7 +161,9 @@ class SequentialModel:
             if self._matched
             else fit.weights * means
         )
-        return Posterior(float(terms.sum()), scale, freedom, float(np.linalg.norm(terms)), fit)
+        return Posterior(
+            float(terms.sum()), float(scale), freedom, float(np.linalg.norm(terms)), fit
+        )
 
     def chance_to_decide(self, now: Posterior, tasks: Sequence[int], bounds: Bounds) -> float:
         """The predictive probability that a later look decides.

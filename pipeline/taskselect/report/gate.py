@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from taskselect.decision.gate import Outlook, Progress, Run
+from taskselect.decision.gate import LastLook, Outlook, Run
 from taskselect.errors import counted
 from taskselect.report.names import plain_table
 
@@ -14,7 +14,7 @@ def next_runs(outlook: Outlook, most: int | None) -> pd.DataFrame:
     return pd.DataFrame(outlook.runs, columns=Run._fields).assign(hours=outlook.hours)[:most]
 
 
-def next_runs_text(outlook: Outlook, progress: Progress, most: int | None) -> str:
+def next_runs_text(outlook: Outlook, progress: LastLook, most: int | None) -> str:
     """List a gate's next runs for a terminal.
 
     Args:

@@ -1,20 +1,20 @@
 """The gate: which runs a decision still needs, and when to stop."""
 
-from taskselect.decision.gate.design import Design, Slots
-from taskselect.decision.gate.gate import Gate, Outlook, Progress
-from taskselect.decision.gate.sequence import Limits, Result, Results, Run, Sequence
+from taskselect.decision.gate.design import GateDesign, Slots
+from taskselect.decision.gate.gate import Gate, LastLook, Outlook
+from taskselect.decision.gate.sequence import GateLimits, Result, Results, Run, SequentialTest
 from taskselect.decision.gate.track_record import track_record
 
 __all__ = [
-    "Design",
     "Gate",
-    "Limits",
+    "GateDesign",
+    "GateLimits",
+    "LastLook",
     "Outlook",
-    "Progress",
     "Result",
     "Results",
     "Run",
-    "Sequence",
+    "SequentialTest",
     "Slots",
     "track_record",
 ]

@@ -106,7 +106,7 @@ def _first_repeats(
     return [lowest, int(later.min()) if len(later) else lowest + 1]
 
 
-class Design:
+class GateDesign:
     """A gate's model, slots and prices, which all changes from one baseline share.
 
     It knows nothing of the candidates: neither their runs nor, so, their outcomes in production.
@@ -152,7 +152,7 @@ class Design:
         policy: Policy,
         max_repeats: int | None = None,
         ignore: Collection[str] = (),
-    ) -> "Design":
+    ) -> "GateDesign":
         """Make it from a user's two sides.
 
         Args:

@@ -11,8 +11,15 @@ from typing import Any, NamedTuple
 import pandas as pd
 from scipy.special import expit
 
-from taskselect.decision.gate.design import Design
-from taskselect.decision.gate.sequence import Limits, Result, Results, Run, Sequence, Standing
+from taskselect.decision.gate.design import GateDesign
+from taskselect.decision.gate.sequence import (
+    GateLimits,
+    Result,
+    Results,
+    Run,
+    SequentialTest,
+    Standing,
+)
 from taskselect.decision.planning import LogLike, as_log
 from taskselect.decision.policy import Policy
 from taskselect.decision.verdict import Verdict, judge
@@ -25,7 +32,7 @@ from taskselect.method.improvement import Change, Scoring
 MAX_CANDIDATES = 20
 
 
-class Progress(NamedTuple):
+class LastLook(NamedTuple):
     """Where a gate stood at its last look: the leader's `runs`, `p_improve` and `interval`."""
 
     runs: int
@@ -86,7 +93,7 @@ class Gate:
         ignore: Collection[str] = (),
         **options: Any,
     ) -> None:
-        self._policy, self._limits = Policy.of(policy, **options), Limits(max_runs, max_hours)
+        self._policy, self._limits = Policy.of(policy, **options), GateLimits(max_runs, max_hours)
         if max_repeats is not None and not (isinstance(max_repeats, Integral) and max_repeats > 0):
             raise InputError(f"max_repeats is {max_repeats!r}; give a whole number, 1 or more")
         log = as_log(log, "log", "tasks")
@@ -94,7 +101,7 @@ class Gate:
             log = log.replace(runs=log.runs.assign(**{self._policy.quality: math.nan}))
         self._log = log
         self.baseline, self.candidates = _setups(baseline, modified)
-        self._design = Design.from_logs(
+        self._design = GateDesign.from_logs(
             log,
             as_log(production, "production", "tasks"),
             self.baseline,
@@ -165,12 +172,12 @@ class Gate:
         self.__dict__.pop("_sequence", None)
 
     @property
-    def progress(self) -> Progress:
+    def progress(self) -> LastLook:
         """The estimate at the last look. It costs far less than `verdict`."""
         sequence = self._sequence
         slots = sequence.slots[sequence.leader]
         standing = self._standing(sequence.leader)
-        return Progress(len(slots), *_probability(standing))
+        return LastLook(len(slots), *_probability(standing))
 
     @property
     def outlook(self) -> Outlook:
@@ -206,9 +213,11 @@ class Gate:
         )
 
     @cached_property
-    def _sequence(self) -> Sequence:
+    def _sequence(self) -> SequentialTest:
         setups = self.baseline, self.candidates
-        sequence = Sequence(self._design, self._results, *setups, self._limits, self._is_blocked)
+        sequence = SequentialTest(
+            self._design, self._results, *setups, self._limits, self._is_blocked
+        )
         sequence.use_unasked_runs()
         return sequence
 
@@ -216,7 +225,7 @@ class Gate:
         sequence = self._sequence
         return sequence.standings.get(name) or sequence.standing(name, sequence.slots[name])
 
-    def _is_blocked(self, name: str, sequence: Sequence) -> bool:
+    def _is_blocked(self, name: str, sequence: SequentialTest) -> bool:
         """On the runs asked for so far alone, so that later ones cannot change the answer."""
         key = name, len(sequence.asked)
         if key not in self._blocked:

@@ -17,7 +17,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from taskselect.decision.gate.design import Design, Pairing
+from taskselect.decision.gate.design import GateDesign, Pairing
 from taskselect.errors import InputError
 from taskselect.method.arrays import Floats
 from taskselect.method.constants import GATE
@@ -59,7 +59,7 @@ class Results(dict[tuple[str, str, int], Result]):
 
 
 @dataclass(frozen=True)
-class Limits:
+class GateLimits:
     """The most `runs` and `hours` that a gate may spend, on all its setups together."""
 
     runs: int | None = None
@@ -89,7 +89,7 @@ class _Waiting(Exception):
     """The sequence needs results that have not arrived."""
 
 
-class Sequence:
+class SequentialTest:
     """Follows a gate as far as the results go.
 
     Args:
@@ -112,12 +112,12 @@ class Sequence:
 
     def __init__(
         self,
-        design: Design,
+        design: GateDesign,
         results: Mapping[tuple[str, str, int], Result],
         baseline: str,
         candidates: Iterable[str],
-        limits: Limits,
-        blocked: Callable[[str, "Sequence"], bool] | None = None,
+        limits: GateLimits,
+        blocked: Callable[[str, "SequentialTest"], bool] | None = None,
     ) -> None:
         self._design, self._results, self._limits = design, results, limits
         self._baseline, self._model = baseline, design.model
@@ -202,10 +202,10 @@ class Sequence:
                 found += [(row, repeat) for repeat in design.repeats[row] if repeat not in used][:1]
         return found
 
-    def _best_unblocked(self, blocked: Callable[[str, "Sequence"], bool] | None) -> Stop:
+    def _best_unblocked(self, blocked: Callable[[str, "SequentialTest"], bool] | None) -> Stop:
         """A winner that a guard forbids must not keep a sound runner-up from shipping."""
         names = list(self.slots)
-        stop, first = self._race(names), self.leader
+        stop, first = self._follow(names), self.leader
         horizon = self._horizon
         while self.standings[self.leader].low > 0:
             if blocked is None or len(self.slots) == 1 or not blocked(self.leader, self):
@@ -214,11 +214,11 @@ class Sequence:
             if not names:
                 break
             self.slots.update({name: [] for name in names})
-            self._race(names)
+            self._follow(names)
         self.leader, self._horizon = first, horizon
         return stop
 
-    def _race(self, names: list[str]) -> Stop:
+    def _follow(self, names: list[str]) -> Stop:
         self.leader, taken = names[0], list[Slot]()
         self._pilot(names[0])
         while True:

@@ -1,6 +1,7 @@
 """The gate beside the other designs: a table, and decisions against cost and against mistakes."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,7 +13,7 @@ from taskselect.report.backtest.text import SIDES
 from taskselect.report.names import plain_table
 from taskselect.report.style import BLACK, BLUE, GREY, PAGE_WIDTH, RED, save_figure, styled
 
-_LINES = {
+_LINES: dict[str, dict[str, Any]] = {
     GATE_NAME: {"label": "gate", "color": RED, "marker": "*", "ms": 13, "ls": "", "zorder": 4},
     PLAN: {"label": "fixed plans, by length", "color": BLUE, "marker": "o"},
     RACE: {"label": "races on random tasks, by level", "color": GREY, "marker": "."},
