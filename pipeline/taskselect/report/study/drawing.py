@@ -179,7 +179,8 @@ def plot_band(axes: Axes, rows: pd.DataFrame, measure: str, line: dict[str, Any]
     lengths, value = rows["length"], rows[measure]
     reach = ERRORS_IN_BAND * rows[f"{measure}_error"]
     if len(rows) == 1:
-        axes.errorbar(lengths, value, reach, **line | {"marker": line["marker"] or "o"})
+        line = line | {"marker": line["marker"] or "o"}
+        axes.errorbar(lengths, value, reach, **line)
     else:
         axes.plot(lengths, value, markevery=max(1, len(rows) // 12), markersize=2.6, **line)
         axes.fill_between(

@@ -1,7 +1,7 @@
 """Figures 6 and 14 to 16: the paired differences between filters."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -26,7 +26,7 @@ _MEANING = (
 _COLUMNS = ["partition", "baseline", "modified", "filter", "length", "gain", "gain_error"]
 _SIGNIFICANCE = 0.05
 _MOST_COLUMNS = 6  # changes in Figure 16
-_TESTS = {
+_TESTS: dict[str, dict[str, Any]] = {
     "Significant with tasks resampled": {"color": INDIGO, "markersize": 5},
     "Only by the paired test": {"color": INDIGO, "markerfacecolor": "white", "markersize": 4},
     "Not significant": {"color": "#A5A5A5", "markersize": 3},
@@ -182,14 +182,14 @@ def _plot_tests(axes: Axes, rows: pd.DataFrame) -> None:
         line = {"color": mark["color"], "linewidth": 1.6 if test == 0 else 0.8}
         axes.hlines(places[at], (gain - reach)[at], (gain + reach)[at], **line)
         axes.plot(gain[at], places[at], "o", label=name, **mark)
-    star = {"color": ROSE, "markersize": 5, "label": "Beats random by permutation"}
+    star: dict[str, Any] = {"color": ROSE, "markersize": 5, "label": "Beats random by permutation"}
     edge = axes.get_yaxis_transform()
     axes.plot(np.full(found[2].sum(), 0.05), places[found[2]], "*", transform=edge, **star)
     for place in places[rows.index.get_level_values(0) == ""]:
         axes.axhline(place, color=GREY, linewidth=0.4, alpha=0.6)
 
 
-FIGURES = {
+FIGURES: dict[str, tuple[str, Callable[[Study], StudyFigure]]] = {
     "6": ("Gain over the random filter", _gains),
     "14": ("Gain by change, with no shift", partial(_gains_by_change, kind="random")),
     "15": ("Gain by change, under shift", partial(_gains_by_change, kind="shift")),

@@ -21,7 +21,7 @@ from taskselect.report.style import BLACK, GREY, filter_line
 
 _CALIBRATED = "calibrated"
 _GAIN, _GAIN_AXIS = "gain_over_all", "Gain over all tasks"
-_ALL_TASKS = filter_line("all") | {"label": labels.filter_label("all"), "linewidth": 1.1}
+_ALL_TASKS: dict[str, Any] = filter_line("all") | {"label": labels.FILTERS["all"], "lw": 1.1}
 _OTHER_CHANGES: dict[str, Any] = {
     "color": GREY,
     "linewidth": 3.5,
@@ -165,8 +165,8 @@ def _grid(
     figure, grid = drawing.panels(
         len(ratios), columns, 0.9 + 0.44 * sum(ratios), height_ratios=ratios
     )
-    cells, shown = data.groupby(["partition", "holdout_size"]), []
-    short = _short(data)["length"].iloc[0]
+    cells, short = data.groupby(["partition", "holdout_size"]), _short(data)["length"].iloc[0]
+    shown: list[pd.DataFrame] = []
     for column, (*above, below) in enumerate(grid.T):
         in_column: dict[str, pd.DataFrame] = {}
         for (kind, own), axes in zip(sizes.items(), above, strict=True):
@@ -222,7 +222,7 @@ def _plot_losses(
 ) -> None:
     axes.axhline((panel[measure] + panel[_GAIN]).median(), zorder=3, **_ALL_TASKS)
     for name, rows in panel[panel["filter"] != "all"].groupby("filter", sort=False):
-        line = study.lines[str(name)] | {"linewidth": 1.1, "markersize": 2.6}
+        line: dict[str, Any] = study.lines[str(name)] | {"linewidth": 1.1, "markersize": 2.6}
         if name == _CALIBRATED:
             line |= {"linewidth": 2, "markersize": 5, "zorder": 4}
         if len(rows) == 1:
