@@ -3,11 +3,18 @@
 import os
 from collections.abc import Collection, Sequence
 
+from taskselect.evaluation import claims
 from taskselect.evaluation.partitions import Sizes
 from taskselect.method.improvement import Change
 from taskselect.report.names import printable, shortened
 
 KINDS = {"random": "No shift", "shift": "Shift"}
+OUTCOMES = {
+    claims.SUPPORTED: "supported",
+    claims.CONTRADICTED: "contradicted",
+    claims.UNDECIDED: "undecided",
+    claims.UNTESTABLE: "cannot be tested",
+}
 DESCRIPTORS = {
     "n_rows": "Row count",
     "n_features": "Feature count",

@@ -1,17 +1,21 @@
 """The report's folder: each figure with its data, and the page."""
 
+from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from taskselect.evaluation.overview import cautions
+from taskselect.evaluation import claims as rules
+from taskselect.evaluation.overview import cautions, gains_over_random, improvement_by_change
 from taskselect.evaluation.sweep import Sweep
 from taskselect.files import write_text
-from taskselect.logs.log import Log
-from taskselect.report.html import PAGE, png_address, render
-from taskselect.report.study import tables
+from taskselect.logs.log import Log, TaskInfo
+from taskselect.logs.schema import SLOT_COLUMNS
+from taskselect.report.html import PAGE, Table, png_address, render
 from taskselect.report.study.drawing import FigureUnavailable, Study
 from taskselect.report.study.figures import FIGURES
+from taskselect.report.study.labels import KINDS, OUTCOMES
 from taskselect.report.style import save_figure, styled
 
 
@@ -57,17 +61,133 @@ def write_report(
         name=name,
         log=log,
         sweep=sweep,
-        findings=tables.Findings.of(claims),
-        outcome_words=tables.WORDS,
+        findings=_findings(claims),
+        outcome_words=OUTCOMES,
         figures=figures,
         left_out=not_had | sweep.left_out | not_drawn,
         cautions=cautions(sweep),
-        changes=tables.changes_table(sweep),
-        gains=tables.gains_table(sweep),
-        tasks=tables.tasks_table(log, surrogates),
-        setups=tables.setups_table(log),
-        failures=tables.failures_table(log),
+        changes=_changes(sweep),
+        gains=_gains(sweep),
+        tasks=_tasks(log, surrogates),
+        setups=_setups(log),
+        failures=_failures(log),
         overrides=overrides,
     )
     write_text(folder / PAGE, page)
     return files, not_drawn
+
+
+def _findings(claims: pd.DataFrame) -> dict[str, Any]:
+    """The claims' verdicts, with one column for each quality."""
+    table = rules.verdicts(claims)
+    tallies = [
+        ", ".join(f"{counts[name]} {words}" for name, words in OUTCOMES.items() if counts[name])
+        for counts in (Counter(table[quality]) for quality in table)
+    ]
+    rows = [
+        {"number": n, "words": rules.CLAIMS[n], "verdicts": row, "parts": _parts(claims, n)}
+        for n, *row in table.itertuples()
+    ]
+    qualities = ["Validation", "Test"] if len(tallies) > 1 else ["Verdict"]
+    return {"qualities": qualities, "tallies": tallies, "claims": rows}
+
+
+def _parts(claims: pd.DataFrame, number: int) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": name,
+            "effect": rules.PARTS[str(name)].effect,
+            "rule": rules.PARTS[str(name)].rule,
+            "results": rows[rows["outcome"] != rules.UNTESTABLE].to_dict("records"),
+            "reason": next(iter(rows["reason"].dropna()), ""),
+        }
+        for name, rows in claims[claims["claim"] == number].groupby("part")
+    ]
+
+
+def _changes(sweep: Sweep) -> Table:
+    columns = {
+        "baseline": ("Baseline", ""),
+        "modified": ("Modified", ""),
+        "p_improve": ("Improvement probability", ".2f"),
+        "better": ("Tasks better", "d"),
+        "worse": ("Tasks worse", "d"),
+        "tasks": ("Tasks", "d"),
+        "fewest_pairings": ("Fewest pairings", ",d"),
+        "most_pairings": ("Most pairings", ",d"),
+    }
+    return Table.of(improvement_by_change(sweep), columns)
+
+
+def _gains(sweep: Sweep) -> Table:
+    columns = {
+        "partition": ("Partitions", ""),
+        "train_size": ("Train tasks", "d"),
+        "holdout_size": ("Holdout tasks", "d"),
+        "filter": ("Filter", ""),
+        "gain": ("Gain", "+.4f"),
+        "gain_error": ("Standard error", ".4f"),
+        "p_permuted": ("p, permuted", ".3f"),
+        "p_resampled": ("p, resampled", ".3f"),
+        "p_paired": ("p, paired", ".3f"),
+        "partitions": ("Drawn", ",d"),
+    }
+    return Table.of(gains_over_random(sweep).replace({"partition": KINDS}), columns)
+
+
+def _tasks(log: Log, surrogates: pd.DataFrame) -> Table:
+    info = [log.info.tasks.get(task, TaskInfo()) for task in log.task_names]
+    tasks = log.tasks.assign(
+        source_rows=[one.source_rows for one in info],
+        origin=[one.origin for one in info],
+        credit=[one.credit for one in info],
+    )
+    if not surrogates.empty:
+        tasks["correlation"] = tasks["task"].map(surrogates.groupby("task")["correlation"].mean())
+    columns = {
+        "task": ("Task", ""),
+        "group": ("Group", ""),
+        "n_rows": ("Rows", ",.0f"),
+        "source_rows": ("Source's rows", ",.0f"),
+        "n_features": ("Features", ",.0f"),
+        "correlation": ("Surrogate", ".2f"),
+        "origin": ("Origin", ""),
+        "credit": ("Credit", ""),
+    }
+    return Table.of(tasks, columns)
+
+
+def _setups(log: Log) -> Table:
+    runs = log.runs.reindex(columns=[*SLOT_COLUMNS, "quality", "seconds"])
+    runs = runs.join(log.trials.groupby(SLOT_COLUMNS).size().rename("trials"), on=SLOT_COLUMNS)
+    setups = runs.groupby("setup").agg(
+        tasks=("task", "nunique"),
+        runs=("quality", "size"),
+        failed=("quality", lambda qualities: qualities.isna().sum()),
+        trials=("trials", "median"),
+        seconds=("seconds", "median"),
+    )
+    repeats = runs.groupby(["setup", "task"]).size().groupby("setup").agg(["min", "max"])
+    setups["repeats"] = [f"{a}" if a == b else f"{a} to {b}" for a, b in repeats.to_numpy()]
+    columns = {
+        "setup": ("Setup", ""),
+        "tasks": ("Tasks", ",d"),
+        "repeats": ("Repeats", "s"),
+        "runs": ("Runs", ",d"),
+        "failed": ("Failed", ",.0f"),
+        "trials": ("Median trials", ",.0f"),
+        "seconds": ("Median seconds", ",.1f"),
+    }
+    return Table.of(setups.reset_index(), columns)
+
+
+def _failures(log: Log) -> Table:
+    failed = log.runs[log.runs["quality"].isna()].reindex(columns=["setup", "task", "status"])
+    counts = failed.groupby(list(failed), dropna=False).size().reset_index(name="runs")
+    columns = {
+        "setup": ("Setup", ""),
+        "task": ("Task", ""),
+        "status": ("Status", ""),
+        "runs": ("Runs", ",d"),
+    }
+    return Table.of(counts, columns)

@@ -11,7 +11,7 @@ from taskselect.evaluation.overview import (
     over_changes,
 )
 from taskselect.evaluation.sweep import Sweep
-from taskselect.report.study.tables import WORDS
+from taskselect.report.study.labels import OUTCOMES
 
 _MOST_COLUMNS = 6
 
@@ -78,7 +78,9 @@ def _claims_lines(claims: pd.DataFrame) -> list[str]:
     table, lines = verdicts(claims), []
     untested = (table == UNTESTABLE).all(axis=1)
     if not untested.all():
-        rows = [[n, *map(WORDS.get, row), CLAIMS[n]] for n, *row in table[~untested].itertuples()]
+        rows = [
+            [n, *map(OUTCOMES.get, row), CLAIMS[n]] for n, *row in table[~untested].itertuples()
+        ]
         lines = ["", tabulate(rows, ["", *table, "the paper's claim"], maxcolwidths=64)]
     if len(parts := claims.dropna(subset="reason")["part"].unique()):
         which = "The paper's claims" if untested.all() else f"Parts {', '.join(parts)}"
