@@ -147,6 +147,14 @@ def test_the_qualities_are_the_runs_own_under_their_whole_names(study):
     assert sorted(axes.lines[0].get_ydata()) == sorted(runs["quality"])
 
 
+def test_a_task_in_large_units_takes_no_colour_from_the_others(study):
+    runs = study.log.runs
+    scale = np.where(runs["task"] == study.log.task_names[0], 1e4, 1)
+    logs = study.log, Log(None, runs.assign(quality=runs["quality"] * scale))
+    plain, scaled = (draw(Study(log, study.sweep), "8").axes[0].images[0] for log in logs)
+    np.testing.assert_allclose(scaled.get_array(), plain.get_array(), atol=1e-9)
+
+
 def test_a_figure_can_be_restyled_and_leaves_matplotlibs_settings_alone(study):
     before = dict(matplotlib.rcParams)
     figure = taskselect.figure(study.log, study.sweep, 10, style={"xtick.labelsize": 13})

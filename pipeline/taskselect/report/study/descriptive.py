@@ -30,7 +30,7 @@ _MOST_DESCRIPTORS = 6
 _FEWEST_SETUPS = 3
 _MOST_SETUPS = 16
 _MOST_LABELS = 40
-_TASK_LENGTH = 32
+_NAME_LENGTH = 40
 _PREFIX = "optimizer_"
 _LINES = [(BLACK, "o"), (INDIGO, "s"), (ROSE, "^"), (TEAL, "D"), (OLIVE, "v"), (WINE, "x")]
 
@@ -173,12 +173,14 @@ def _qualities(study: Study) -> StudyFigure:
         for task, axes in zip(pair, both, strict=True):
             own = runs[runs["task"] == task]
             _plot_runs(axes, own["setup"].map(setups.index), own["quality"], colour)
-            axes.set_title(labels.label(task, _TASK_LENGTH), color=colour, size="small", pad=3)
+            axes.set_title(labels.label(task, _NAME_LENGTH), color=colour, size="small", pad=3)
             axes.set_ylabel(quality.capitalize())
         heading = f"{word} correlated: {pairs[pair]:+.2f}"
         both[0].annotate(heading, (0.5, 1.3), xycoords=both[0].title, ha="center", weight="bold")
     for axes in (heat, column[-1]):
-        axes.set_xticks(range(len(setups)), labels.setup_labels(setups).values(), rotation=90)
+        axes.set_xticks(
+            range(len(setups)), labels.setup_labels(setups, _NAME_LENGTH).values(), rotation=90
+        )
     right.align_ylabels()
 
     caption = (
@@ -199,25 +201,24 @@ def _plot_heat_map(axes: Axes, means: pd.DataFrame, quality: str) -> None:
     scores = ((means - means.mean()) / means.std()).fillna(0)
     centred = scores.sub(scores.mean(axis=1), axis=0).to_numpy()
     direction = np.linalg.svd(centred, full_matrices=False)[2][0]
-    gaps = (means - means.median()).T.iloc[direction.argsort()]  # like tasks stand together
+    gaps = (means - means.median()) / means.abs().mean().replace(0, 1)  # tasks differ in units
+    gaps = gaps.T.iloc[direction.argsort()]  # like tasks stand together
     sizes = np.abs(gaps.to_numpy())
     top = 10.0 ** np.ceil(np.log10(np.quantile(sizes[sizes > 0], 0.97)))
     norm = SymLogNorm(top / 100, vmin=-top, vmax=top)  # a few setups are far worse than the rest
     image = axes.imshow(gaps, "PRGn", norm, aspect="auto", interpolation="nearest")
     if len(gaps) <= _MOST_LABELS:
-        names = [labels.label(task, _TASK_LENGTH) for task in gaps.index]
+        names = [labels.label(task, _NAME_LENGTH) for task in gaps.index]
         axes.set_yticks(range(len(gaps)), names, size="small" if len(gaps) > 20 else None)
     else:
         axes.set(yticks=[], ylabel=f"{len(gaps):,} tasks")
     axes.set_facecolor("#BBBBBB")
     axes.grid(visible=False)
-    bar = axes.figure.colorbar(
-        image, ax=axes, location="top", aspect=30, pad=0.01, shrink=1.7, anchor=(1, 0)
-    )
-    ticks = top * np.array([-1, -0.1, 0, 0.1, 1])
-    bar.set_ticks(ticks, labels=[f"{tick:g}" for tick in ticks], size="small")
+    bar = axes.figure.colorbar(image, ax=axes, location="top", aspect=20, pad=0.01)
+    ticks = top * np.array([-1, -0.01, 0.01, 1])
+    bar.set_ticks(ticks, labels=[f"{100 * tick:+g}%" for tick in ticks], size="small")
     bar.minorticks_off()
-    bar.set_label(f"Mean {quality}, less the task's median")
+    bar.set_label(f"Mean {quality} against\nthe task's median")
 
 
 def _plot_runs(axes: Axes, places: pd.Series, qualities: pd.Series, colour: str) -> None:

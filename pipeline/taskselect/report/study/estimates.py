@@ -71,13 +71,13 @@ def _agreement(study: Study) -> StudyFigure:
     cases = list(dict.fromkeys([*cases, (cases[-1][0], study.most_helpful)]))
     length = min(drawn.lengths, key=lambda one: abs(one - short_length(TRAIN_SIZE)))
     size, names = drawn.holdout_sizes[-1], labels.change_labels(list(study.probabilities), 20)
-    figure, (grid,) = drawing.panels(1, len(cases), 2.35, sharex=True, sharey=True)
+    figure, (grid,) = drawing.panels(1, len(cases), 2.5, sharex=True, sharey=True)
     tables = []
     for (kind, change), axes in zip(cases, grid, strict=True):
         tables.append(drawn.plot(axes, kind, change, length, size))
-        axes.set_title(textwrap.fill(study.kinds[kind], 20))
-        words = f"{names[change]}\nmean gap {_mean_gap(tables[-1])}"
-        axes.text(0.04, 0.98, words, transform=axes.transAxes, va="top", size="small")
+        axes.set_title(f"{textwrap.fill(study.kinds[kind], 24)}:\n{names[change]}", size=8)
+        gap = f"Mean gap {_mean_gap(tables[-1])}"
+        axes.text(0.98, 0.03, gap, transform=axes.transAxes, ha="right", size="small")
     _logit_scales(grid[0], data := pd.concat(tables))
     grid[0].set_ylabel(f"On {counted(length, 'random train task')}")
     figure.supxlabel(f"Improvement probability on {counted(size, 'holdout task')}")
@@ -168,7 +168,7 @@ def _by_tasks(study: Study) -> StudyFigure:
 
 
 def _by_runs(study: Study) -> StudyFigure:
-    changes, about_changes = study.shown_changes(16)
+    changes, about_changes = study.shown_changes(18)
     if study.sweep.improvements["pairings"].max() == 1:
         raise FigureUnavailable("it needs more than one repeat")
     count, rng = (
@@ -192,7 +192,7 @@ def _by_runs(study: Study) -> StudyFigure:
             band = {"facecolor": (colour, 0.3), "edgecolor": colour, "linewidth": 0.8}
             axes.fill_between(sizes, table["low"], table["high"], label=runs, **band)
         axes.axhline(0.5, color=BLACK, linewidth=0.7)
-        axes.set_title(title)
+        axes.set_title(title, size="small" if len(title) > 12 else None)
     for axes in grid.flat[len(changes) :]:
         axes.set_visible(False)
     grid[0, 0].set(xscale="log", xmargin=0, ylim=(-0.02, 1.02), yticks=[0, 0.25, 0.5, 0.75, 1])

@@ -49,8 +49,7 @@ def _gains(study: Study) -> StudyFigure:
         axes.errorbar(gain, range(len(changes)), xerr=drawing.ERRORS_IN_BAND * error, **line)
         _label_rows(axes, range(len(changes)), list(changes.values()))
     grid[0, 0].set_ylabel(f"{_GAIN_AXIS},\nmean over changes")
-    middle = len(names) // 2
-    grid[0, middle].set_xlabel(drawing.LENGTH_AXIS)
+    grid[0, len(names) // 2].set_xlabel(drawing.LENGTH_AXIS, x=0.5 if len(names) % 2 else -0.1)
     figure.supxlabel(f"{_GAIN_AXIS}, mean over lengths")
 
     means = over_changes(contrasts).sort_values("gain", ascending=False)
@@ -72,7 +71,8 @@ def _gains_by_change(study: Study, kind: str) -> StudyFigure:
     for (change, title), row in zip(changes.items(), grid, strict=True):
         _plot_by_length(row, study, names, panel := drawing.of_change(data, change))
         row[-1].yaxis.set_label_position("right")
-        row[-1].set_ylabel(textwrap.fill(title, 10), rotation=0, ha="left", va="center")
+        wrapped = title if "\n" in title else textwrap.fill(title, 10, break_long_words=False)
+        row[-1].set_ylabel(wrapped, rotation=0, ha="left", va="center", size="small")
         means = panel[panel["filter"] != "oracle"].groupby("filter")["gain"].mean()
         best += [f"{labels.filter_label(one)} for {title}" for one in means.nlargest(1).index]
     figure.supxlabel(drawing.LENGTH_AXIS)
@@ -124,7 +124,7 @@ def _label_rows(axes: Axes, places: Sequence[int], names: list[str]) -> None:
 
 def _differences(study: Study) -> StudyFigure:
     data = _contrasts(study)
-    changes, about_changes = study.shown_changes(16, _MOST_COLUMNS)
+    changes, about_changes = study.shown_changes(18, _MOST_COLUMNS)
     rows: list[tuple[str, str]] = []  # a heading has no filter
     for against, own in data.groupby("against", sort=False):
         rows += [(name, str(against)) for name in ["", *own["filter"].unique()]]
@@ -137,7 +137,7 @@ def _differences(study: Study) -> StudyFigure:
         _plot_tests(axes, own.set_index(["filter", "against"]).reindex(rows))
         _label_rows(axes, range(len(rows)), names)
         axes.grid(axis="y", visible=False)
-        axes.set_title(title)
+        axes.set_title(title, size="small" if len(title) > 12 else None)
     for text, (name, _) in zip(grid[0].get_yticklabels(), rows, strict=True):
         text.set_fontweight("normal" if name else "bold")
     first = data.iloc[0]
