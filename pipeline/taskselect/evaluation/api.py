@@ -197,7 +197,7 @@ def _by_name(filters: _GivenFilters) -> Filters:
     if filters is None:
         return builtin_filters()
     if not isinstance(filters, Mapping):
-        listed = filters if isinstance(filters, list | tuple) else [filters]
+        listed: Any = filters if isinstance(filters, list | tuple) else [filters]
         filters = {one if isinstance(one, str) else type(one).__name__: one for one in listed}
         if len(filters) < len(listed):
             raise InputError("two filters have one name; give them as a dict, with a name for each")

@@ -357,5 +357,5 @@ def _guard_counts(verdicts: pd.DataFrame, guarded: _Choice) -> GuardCounts:
         shipped["production_error_reduction"] > 0
     )
     rules = Counter(rule for rules in shipped["blocked_by"] for rule in rules)
-    counts = len(shipped), *(int(one.sum()) for one in (blocked, good, good & blocked))
+    counts = len(shipped), int(blocked.sum()), int(good.sum()), int((good & blocked).sum())
     return GuardCounts(*guarded, *counts, dict(rules.most_common()))

@@ -238,7 +238,7 @@ class Engine:
         self.weights, self.metrics = log.weights.to_numpy(), task_metrics(log, scoring)
         self._pairs = _SetupPairs(log, scoring, self.metrics["best"].to_numpy())
         self._traits = segment_traits(log) if segments else None
-        self._view = cache(lambda baseline: TaskView.of(log, baseline, trials_setup))
+        self._view = lru_cache(32)(lambda baseline: TaskView.of(log, baseline, trials_setup))
         self._costs, self._segments = cache(self._seconds), lru_cache(1)(self._find_segments)
         self._evidence = lru_cache(1)(self._split)  # so that a model fitted to it is fitted once
         self._selectors: dict[tuple[int, str | None], tuple[object, Selector | str | None]] = {}
@@ -502,8 +502,8 @@ class Engine:
         is_matrix = isinstance(filter, Oracle) or type(filter).selector is SimilarityFilter.selector
         if is_matrix and read and callable(found) and len(self.names) > _MANY_TASKS:
             self._selectors = {k: v for k, v in self._selectors.items() if k[0] != id(filter)}
-        key = id(filter), None if is_matrix and not read else baseline
-        self._selectors[key] = filter, found  # keeping the filter keeps its id its own
+        serves = None if is_matrix and not read else baseline
+        self._selectors[id(filter), serves] = filter, found  # the filter, so that its id lasts
         return found
 
     def _split(

@@ -284,8 +284,8 @@ def lay_out(tasks: pd.DataFrame, sizes: Sizes) -> tuple[list[Layout], dict[str, 
                 " give smaller holdout_sizes"
             )
     supplied = {size for layout in layouts for size in layout.holdout_sizes}
-    chosen_by_user = sizes.train_size or sizes.lengths or len(sizes.kinds) == 1
-    chosen_by_user = chosen_by_user or sizes.shift_by or sizes.keep_together
+    given = sizes.train_size, sizes.lengths, sizes.shift_by, sizes.keep_together
+    chosen_by_user = any(given) or len(sizes.kinds) == 1
     if {*(sizes.holdout_sizes or ())} - supplied or (chosen_by_user and not layouts):
         what, why = next(iter(left_out.items()), ("partitions", "no kind is given; give one"))
         raise InputError(f"cannot draw {what}: {why}")

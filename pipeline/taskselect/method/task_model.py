@@ -40,7 +40,7 @@ class Covariance:
         tasks, factors = self.loadings.shape[-2:]
         if tasks <= factors:
             full = self.loadings @ self.loadings.mT + np.eye(tasks) * self.own[..., np.newaxis]
-            return np.linalg.solve(full, vector[..., np.newaxis])[..., 0]
+            return np.linalg.solve(full, vector[..., np.newaxis])[..., 0].astype(float)
         scaled = self.loadings / self.own[..., np.newaxis]
         inner = np.eye(factors) + self.loadings.mT @ scaled
         shared = np.linalg.solve(inner, scaled.mT @ vector[..., np.newaxis])
@@ -238,14 +238,16 @@ class TaskModel:
 
         The choice is fitted to `blended`, which so understates it. It is averaged with the kernel.
         """
-        return float(self.error_variances(np.bincount(rows, weights, len(self.ideal_weights))))
+        spread = np.zeros(len(self.ideal_weights))
+        spread[rows] = weights
+        return float(self.error_variances(spread))
 
     def error_variances(self, weights: Floats) -> Floats:
         """The same for `weights` on all the train tasks, shaped (..., tasks)."""
         gap = self.ideal_weights - weights
         parts = self.smooth, self.blended
         both = sum(((gap @ one.loadings) ** 2).sum(axis=-1) + gap**2 @ one.own for one in parts)
-        return self.least_variance + both / 2
+        return np.asarray(self.least_variance + both / 2)
 
 
 def _notes(features: Features, past: PastChanges) -> tuple[str, ...]:

@@ -21,7 +21,8 @@ from taskselect.method.evidence import Evidence, Partitions, TaskView
 # They are NaN for a partition on which the filter is unavailable.
 Selector = Callable[[Partitions, Sequence[int], np.random.Generator], Floats]
 
-_P, _R = ParamSpec("_P"), TypeVar("_R")
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 _OPTIONAL = {"select_lengths", "select_within", "costs_by_length", "selector"}
 
 

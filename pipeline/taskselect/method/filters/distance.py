@@ -90,13 +90,14 @@ class NearestByAllDescriptors(SimilarityFilter):
             absent = np.vstack([np.zeros((size, len(partitions)), dtype=bool), votes == 0])
             values = usual.take(both, axis=1)
             for one in sometimes:
-                is_count = (countable[one][both] | absent).all(axis=0)
+                is_count = (countable[one].take(both) | absent).all(axis=0)
                 np.copyto(values[one], logs[one].take(both), where=is_count)
             values[:, absent] = np.nan
             known = ~np.isnan(values)
-            known &= (known[:, :size].any(axis=1) & known[:, size:].any(axis=1))[:, np.newaxis]
+            for side in np.split(known.copy(), [size], axis=1):
+                known &= side.any(axis=1, keepdims=True)
             scores = standard_scores(values.swapaxes(0, 1), size, votes)
-            np.copyto(scores, np.nan, where=~known.any(axis=0)[:, np.newaxis])
+            np.copyto(scores, np.nan, where=~np.expand_dims(known.any(axis=0), 1))
             return Vote(-distances(scores[:size], scores[size:]), votes).weights(lengths)
 
         return choose

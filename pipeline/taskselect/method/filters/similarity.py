@@ -163,7 +163,7 @@ class Vote:
             Weights shaped (partitions, lengths, train); NaN where no task can vote.
         """
         weights = equal_weights(np.moveaxis(self.places(lengths), -1, 0), lengths)
-        weights[self._abstains.all(axis=(0, 1))] = np.nan
+        weights[np.all(self._abstains, axis=(0, 1))] = np.nan
         return weights
 
 
