@@ -159,28 +159,33 @@ class Comparison:
         """
         return summarise(values, self.count, self._resamples)
 
-    def permuted_losses(self, name: str, count: int, orders: Positions) -> Floats:
-        """Score a filter as if other tasks had its similarities.
+    def permuted_losses(
+        self, names: Sequence[str], count: int, orders: Positions
+    ) -> dict[str, Floats]:
+        """Score filters as if other tasks had their similarities.
 
         Moving the logits among the tasks comes to the same, and needs no new selection.
 
         Args:
-            name: The filter.
+            names: The filters.
             count: How many of the real partitions to use.
             orders: Permutations of the tasks, one in each row.
 
         Returns:
-            The mean loss over lengths, shaped (partitions, 1 + orders, changes), the real first.
+            Mean losses over lengths, shaped (partitions, 1 + orders, changes), the real one first.
         """
-        choices = self.choices[name].first(min(count, self.count))
+        partitions = self.partitions[: min(count, self.count)]
         reordered = self.logits[np.vstack([np.arange(len(self.logits)), orders])]
-        losses = np.full((len(choices.partitions), *reordered.shape[::2]), np.nan)
-        for weights, changes in choices.weights:
-            for change in changes:
-                columns = np.ascontiguousarray(reordered[..., change].T)
-                filtered = weighted_logits(weights, columns[choices.partitions.train])
-                truth = mean_over(columns, choices.partitions.holdout, self.engine.weights)
-                losses[..., change] = mean_of_known(log_loss(filtered, truth), axis=1)
+        losses = {name: np.full((len(partitions), *reordered.shape[::2]), np.nan) for name in names}
+        for change in range(len(self.changes)):
+            columns = np.ascontiguousarray(reordered[..., change].T)
+            train = columns.take(partitions.train, axis=0)
+            truth = mean_over(columns, partitions.holdout, self.engine.weights)
+            for name in names:
+                for weights, changes in self.choices[name].weights:
+                    if change in changes:
+                        loss = log_loss(weighted_logits(weights[: len(train)], train), truth)
+                        losses[name][..., change] = mean_of_known(loss, axis=1)
         return losses
 
     def _rows(self, real: int, resampled: int) -> Positions:

@@ -305,16 +305,23 @@ def _losses(comparison: Comparison) -> Iterator[_Columns]:
     all_tasks = mean_over(comparison.logits, comparison.partitions.train)
     all_tasks = log_loss(all_tasks, comparison.truth)
     costs, lengths = comparison.engine.costs(comparison.changes), np.array(comparison.lengths)
-    for name, losses in comparison.losses.items():
+    # Without gaps, the mean over changes can be taken before subtracting, and so only once.
+    whole = not any(np.isnan(losses.sum()) for losses in comparison.losses.values())
+    before, after = (_with_mean, np.asarray) if whole else (np.asarray, _with_mean)
+    floor, reference, all_tasks = map(
+        before, (comparison.floor, comparison.losses[REFERENCE], all_tasks)
+    )
+    for name, own in comparison.losses.items():
+        losses = before(own)
         measures = {
             "loss": losses,
-            "excess_loss": losses - comparison.floor,
-            "gain": comparison.losses[REFERENCE] - losses,
+            "excess_loss": losses - floor,
+            "gain": reference - losses,
             "gain_over_all": all_tasks - losses,
         }
         columns = {"filter": name, "length": lengths[:, np.newaxis], **_labels(comparison)}
         for measure, values in measures.items():
-            summary = comparison.summarise(_with_mean(values))
+            summary = comparison.summarise(after(values))
             columns.setdefault("partitions", summary.count)
             columns |= {measure: summary.mean, f"{measure}_error": summary.error}
         if np.isnan(costs).all():
@@ -348,13 +355,13 @@ def _permutation_tests(
     """By similarity filter, the p-value of its gain over the reference."""
     if layout.families is not None:  # related tasks are not exchangeable
         return {}
-    orders, p_values = layout.permutations(_PERMUTATIONS, rng), {}
-    reference = comparison.permuted_losses(REFERENCE, _PARTITIONS_PER_PERMUTATION, orders)
-    for name in comparison.losses:
-        if isinstance(filters[name], SimilarityFilter | Oracle):
-            own = comparison.permuted_losses(name, _PARTITIONS_PER_PERMUTATION, orders)
-            p_values[name] = permutation_p_value(_with_mean(mean_of_known(reference - own, 0)))
-    return p_values
+    names = [
+        one for one in comparison.losses if isinstance(filters[one], SimilarityFilter | Oracle)
+    ]
+    orders = layout.permutations(_PERMUTATIONS, rng)
+    losses = comparison.permuted_losses([REFERENCE, *names], _PARTITIONS_PER_PERMUTATION, orders)
+    gains = {name: mean_of_known(losses[REFERENCE] - losses[name], axis=0) for name in names}
+    return {name: permutation_p_value(_with_mean(gain)) for name, gain in gains.items()}
 
 
 def _labels(comparison: Comparison) -> _Columns:
