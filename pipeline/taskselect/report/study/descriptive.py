@@ -238,7 +238,7 @@ def _optimizers(study: Study) -> StudyFigure:
     data = shortfall_over_time(log.trials[log.trials["setup"].isin(["baseline", *setups])])
     if data.empty:
         raise FigureUnavailable("no task has timed trials of every optimizer")
-    figure, ((axes, at_end),) = drawing.panels(1, 2, 3.1, width_ratios=[2.6, 1])
+    figure, ((axes, at_end),) = drawing.panels(1, 2, 3.4, width_ratios=[2.6, 1])
     final = data.groupby("setup")["shortfall"].last().sort_values()
     names = {
         setup: name.removeprefix(_PREFIX)
@@ -251,7 +251,9 @@ def _optimizers(study: Study) -> StudyFigure:
         axes.fill_between(time, value - reach, value + reach, color=colour, alpha=0.12, linewidth=0)
         place = final.index.get_loc(setup)
         at_end.errorbar(place, final[setup], reach.iloc[-1], color=colour, marker=marker)
-    at_end.set_xticks(range(len(final)), names.values(), rotation=90)
+    at_end.set_xticks(
+        range(len(final)), names.values(), rotation=50, ha="right", rotation_mode="anchor"
+    )
     at_end.set(title="At the end", xlim=(-0.6, len(final) - 0.4), ylim=(0, None))
     axes.set(
         title="During the run", xscale="log", xlabel="Time into the run (seconds)", ylim=(0, None)
@@ -262,7 +264,7 @@ def _optimizers(study: Study) -> StudyFigure:
         minor_locator=NullLocator(),
         major_formatter="{x:g}",
     )
-    drawing.add_legend(figure, 5)
+    drawing.add_legend(figure, 3)
 
     caption = (
         "The best validation quality so far, below the best that any of these runs found on the "
