@@ -1,4 +1,6 @@
+import json
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -124,3 +126,17 @@ def test_the_pages_command_makes_the_same_sweep(cli):
     assert cli("sweep", "log=mine", "out=again", *overrides).status == 0
     again = pd.read_parquet("again/sweep/losses.parquet")
     pd.testing.assert_frame_equal(again, result.losses, atol=1e-5)
+
+
+@pytest.mark.slow
+def test_report_keeps_a_sweep_that_was_stored_before_some_options_existed(cli, monkeypatch):
+    monkeypatch.setattr("taskselect.report.study.page.FIGURES", {})
+    write_log(synthetic_log(np.random.default_rng(0), groups=(4, 3), trials=0), "mine")
+    options = "log=mine", "out=old", "filters=[n_rows]", "n_partitions=2", "holdout_sizes=[1]"
+    assert cli("sweep", *options).status == 0
+    path = Path("old/sweep/sweep.json")
+    record = json.loads(path.read_text())
+    del record["design"]["sizes"]["strength"]
+    path.write_text(json.dumps(record))
+    assert cli("report", *options).status == 0
+    assert json.loads(path.read_text()) == record

@@ -5,6 +5,7 @@ Example:
 """
 
 import shlex
+from dataclasses import asdict
 
 from taskselect import evaluation, method, report
 from taskselect.commands import sweep
@@ -77,10 +78,11 @@ def _keeps_last_sweep(analysis: Analysis) -> bool:
     told = options.invocation.given_roots & {"seed", *defaults} or any(
         getattr(options, k) != defaults[k] for k in defaults
     )
+    # `asdict` fills in the defaults of options that are newer than the record.
     return not told or (
         not analysis.has_own_filter
-        and stamps.digest(record.design, record.filters)
-        == stamps.digest(analysis.design, analysis.filter_definitions)
+        and stamps.digest(asdict(record.design), record.filters)
+        == stamps.digest(asdict(analysis.design), analysis.filter_definitions)
     )
 
 
