@@ -29,7 +29,7 @@ def log():
         ("neg_rmse", -4000, -3000, 0.25),
         (None, -0.001, -0.002, -0.5),
         (None, 0.0, 0.0, 0.0),
-        ("reward", 300, 400, 0.25),
+        ("reward", 60, 80, 0.25),
     ],
 )
 def test_a_tasks_error_reduction(metric, old, new, expected):

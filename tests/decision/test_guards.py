@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from taskselect import Log, LogInfo, TaskInfo, select, verdict
+from taskselect import InputError, Log, LogInfo, TaskInfo, select, verdict
 from tests.decision.verdict_examples import FAILED, development, production, runs_of, without
 
 
@@ -52,6 +52,12 @@ def test_one_task_that_was_run_blocks_planned_or_not(log, plan, planned, quality
     [
         ("auc", [0.60, 0.61, 0.59], [0.5] * 3, "fell to chance"),
         ("auc", [0.53, 0.47, 0.52], [0.5] * 3, None),
+        ("auc", [0.503], [0.499], None),
+        ("auc", [0.78, 0.68], [0.5, 0.5], "fell to chance"),
+        ("accuracy", [0.2, 0.21], [0.05, 0.04], "lost half or more"),
+        ("macro_f1", [95.5], [80.0], "error at least doubled"),
+        (None, [95.5], [80.0], "error at least doubled"),
+        ("neg_rmse", [-1, -1.1, -30], [-45, -44, -46], "error at least doubled"),
         ("auc", [0.9], [0.8], "error at least doubled"),
         ("auc", [0.9999] * 3, [0.999] * 3, "error many times higher"),
         ("auc", [1.0] * 3, [0.9999] * 3, None),
@@ -73,13 +79,55 @@ def test_what_is_severe_harm(metric, old, new, harm):
 
 
 def test_shared_folds_show_a_doubling_that_their_spread_would_hide():
-    errors = np.array([1.0, 1.0, 5.0, 6.0])
+    errors = np.array([1.0, 1.0, 6.0, 9.0])
     runs = runs_of(old={"a": -errors}, new={"a": -2.1 * errors})
     harm = {
         pairing: verdict(runs, "old", "new", pairing=pairing).tasks["severe_harm"].notna().all()
         for pairing in ("all", "matched")
     }
     assert harm == {"all": False, "matched": True}
+
+
+def test_a_collapse_on_a_task_that_the_baseline_lacks_is_held_against_earlier_setups(log):
+    earlier = log.runs[log.runs["setup"] == "old"].assign(setup="earlier")
+    gap = without(changed(log, ["t00"], 0.5), "old", ["t00"])
+    gap = gap.replace(runs=pd.concat([gap.runs, earlier]))
+    assert_blocked(gap, "severe_harm", "allow_harm", allow_missing=True)
+
+
+@pytest.mark.parametrize(
+    ("quality", "rules"),
+    [(0.81, ()), (0.77, ("max_error_increase",)), (0.5, ("severe_harm", "max_error_increase"))],
+)
+def test_a_speed_up_does_not_hide_a_loss_of_quality(log, quality, rules):
+    runs = changed(log, log.task_names, quality).runs
+    faster = runs.assign(seconds=np.where(runs["setup"] == "new", 1.0, 2.0))
+    found = verdict(faster, "old", "new", quality="seconds")
+    assert (found.decision == "ship", found.failed_rules) == (not rules, rules)
+
+
+@pytest.mark.parametrize(
+    ("metric", "earlier", "old", "new", "message"),
+    [
+        ("neg_logloss", -0.3, 0.3, 0.6, "a loss negated"),
+        (None, -0.3, 0.3, 0.6, "a loss negated"),
+        ("auc", 0.9, 0.9, 60.0, "one unit"),
+        ("auc", 90.0, 0.9, 60.0, "one unit"),
+        (None, 0.9, 0.9, 60.0, "one unit"),
+        (None, 0.9, 90.0, 60.0, "one unit"),
+    ],
+)
+def test_runs_on_another_scale_are_refused(metric, earlier, old, new, message):
+    qualities = {"earlier": [earlier] * 5, "old": [old], "new": [new]}
+    runs = runs_of(**{setup: dict.fromkeys("abc", one) for setup, one in qualities.items()})
+    log = Log(None, runs, info=LogInfo(tasks=dict.fromkeys("abc", TaskInfo(metric=metric))))
+    with pytest.raises(InputError, match=message):
+        verdict(log, "old", "new")
+
+
+def test_a_stray_percentage_in_another_setup_changes_nothing(log):
+    stray = log.replace(runs=pd.concat([log.runs, runs_of(other={"t03": [91.0]})]))
+    assert verdict(stray, "old", "new").tasks.equals(verdict(log, "old", "new").tasks)
 
 
 def test_many_tiny_wins_do_not_outweigh_a_few_real_losses():

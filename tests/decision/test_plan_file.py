@@ -68,7 +68,7 @@ def test_what_version_1_only_warned_of_is_a_limit(tmp_path, edit):
 def test_todays_plans_have_the_keys_of_version_2(path):
     old, new = (json.loads(file.read_bytes()) for file in (VERSION_1, path))
     assert new["format_version"] == 2
-    assert new.keys() ^ old.keys() == {"limits", "segments", "reduction_model"}
+    assert new.keys() ^ old.keys() == {"limits", "segments", "reduction_model", "learned_from"}
     assert new["error_model"].keys() == old["error_model"].keys()
     assert set(new["reduction_model"]) == {"tasks", "loadings", "own_variance", "targets", "scale"}
     assert set(new["segments"][0]) == {"kind", "name", "share", "production", "development"}

@@ -23,7 +23,8 @@ def test_a_file_is_read_and_options_override_it(tmp_path, encoding):
         ("max_time_ratio: 1.2\nmax_time_ratio: 9", "given twice"),
         ("max_time_ratio = 1.2", "`option: value`"),
         ("allow_harm: maybe", "true or false"),
-        ("margin: [", "in the policy"),
+        ("margin: [", "is no YAML"),
+        ("max_time_ratio:", "has no value"),
     ],
 )
 def test_a_faulty_file_is_refused_in_one_line(tmp_path, text, message):

@@ -70,11 +70,12 @@ def scaled(factor, seconds=1.0):
         (scaled(0.96, 1.1), {}, "Ship: about 4% less error on tasks like the benchmark's"),
         (scaled(1.25), {}, "Hold: about 25% more error"),
         (scaled(3), {}, "Hold: about 3.0 times the error"),
-        (scaled(1), {}, "Inconclusive: too close to call; about the same error"),
+        (scaled(1), {}, "Inconclusive: the runs do not decide it; about the same error"),
         (scaled(1.005), {"max_error_increase": 0.01}, "Ship: no worse than is allowed; about 0.5%"),
         (scaled(0.9), {"margin": -0.05}, "Hold: it wins too few of the comparisons"),
         (scaled(0.9, 2), {"max_time_ratio": 1.2}, "Inconclusive: blocked by the limit on time"),
         (scaled(1, 0.5), {"quality": "seconds"}, "Ship: about 50% better seconds"),
+        (scaled(1, 10), {"quality": "seconds"}, "Hold: about 10 times as much seconds"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -1,13 +1,11 @@
 """A change task by task: wins, sizes, failures, missing runs, time, and severe harm."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
 from taskselect.decision.policy import Policy
-from taskselect.errors import InputError, list_names
+from taskselect.decision.scales import refuse_other_scales
 from taskselect.logs import Log
 from taskselect.method.arrays import Floats, Positions
 from taskselect.method.error_reduction import error_reduction, error_size
@@ -24,7 +22,7 @@ from taskselect.method.improvement import (
 from taskselect.method.intervals import TAIL
 
 _COUNTS = ["baseline_runs", "modified_runs", "pairings"]
-_ONE_SIGNED = re.compile(r"^score$|^neg_|loss|err|mse|mae", re.IGNORECASE)
+_MOST_ERRORS = 2.0  # standard errors; Student's 6.3 for two runs would excuse any collapse
 
 
 def compare_tasks(
@@ -56,18 +54,19 @@ def compare_tasks(
 
     old, new = ranked(0.0)
     metrics = metrics.reindex(tasks)
-    _refuse_opposite_signs(old, new, metrics)
+    refuse_other_scales(old, new, metrics)
     best, chance = metrics["best"].to_numpy(), metrics["chance"].to_numpy()
     before, after = mean_qualities(old, new, count)
     allowance = policy.margin + policy.max_error_increase * np.nan_to_num(error_size(before, best))
     allowed = ranked(allowance[task]) if allowance.any() else [old, new]
     counts, sign = tally(allowed[0], allowed[1], count), 1 - 2 * (scoring.direction == "minimize")
-    harm = severe_harm(before, after, best, chance, *_run_noise(old, new, count))
+    reference, reached = _harm_means(log, change, scoring, old, new, tasks)
+    harm = severe_harm(reference, reached, best, chance, *_run_noise(old, new, count))
     seconds = runs["seconds"].to_numpy(float) if "seconds" in runs else np.full(len(runs), np.nan)
     columns = {
         "metric": metrics["metric"].array,
-        "baseline_quality": sign * before,
-        "modified_quality": sign * after,
+        "baseline_quality": sign * np.where(harm == "", before, reference),
+        "modified_quality": sign * np.where(harm == "", after, reached),
         "quality_change": after - before,
         "error_reduction": error_reduction(before, after, best),
         "allowed_reduction": error_reduction(before, after + allowance, best),
@@ -132,6 +131,19 @@ def _runs_and_times(
     }
 
 
+def _harm_means(
+    log: Log, change: Change, scoring: Scoring, old: RankedRuns, new: RankedRuns, tasks: pd.Index
+) -> tuple[Floats, Floats]:
+    """On a task that the baseline never ran, the other setups' median stands in for it."""
+    before, after = mean_qualities(old, new, len(tasks))
+    if not (alone := np.bincount(old.task, minlength=len(tasks)) == 0).any():
+        return before, after
+    others = log.runs[log.runs["task"].isin(tasks[alone]) & (log.runs["setup"] != change.modified)]
+    usual = scoring.qualities(others).groupby(others["task"]).median().reindex(tasks)
+    own = task_means(new.task, new.quality, len(tasks))
+    return np.where(alone, usual, before), np.where(alone, own, after)
+
+
 def _run_noise(old: RankedRuns, new: RankedRuns, tasks: int) -> tuple[Floats, Floats]:
     """Of the difference and of the baseline's mean. Erratic modified runs do not add to it."""
     own, old_count = _noise(old.task, old.quality, tasks)
@@ -140,7 +152,11 @@ def _run_noise(old: RankedRuns, new: RankedRuns, tasks: int) -> tuple[Floats, Fl
     if new.matched:
         differences = new.quality - np.append(old.quality, np.nan)[new.partners(old)]
         noise = np.fmin(noise, _noise(new.task, differences, tasks)[0])
-    return noise, own
+    worst_old, best_new = np.full(tasks, np.nan), np.full(tasks, np.nan)
+    np.fmin.at(worst_old, old.task, old.quality)
+    np.fmax.at(best_new, new.task, new.quality)
+    # If every modified run is worse than every baseline run, no spread excuses that.
+    return np.where(best_new < worst_old, 0.0, noise), np.where(best_new < worst_old, 0.0, own)
 
 
 def _noise(task: Positions, values: Floats, tasks: int) -> tuple[Floats, Positions]:
@@ -148,28 +164,4 @@ def _noise(task: Positions, values: Floats, tasks: int) -> tuple[Floats, Positio
     count = np.bincount(task[~np.isnan(values)], minlength=tasks)
     freedom = np.where(count > 1, count - 1, np.nan)
     squares = task_means(task, (values - task_means(task, values, tasks)[task]) ** 2, tasks)
-    return stdtrit(freedom, 1 - TAIL) * np.sqrt(squares / freedom), count
-
-
-def _refuse_opposite_signs(old: RankedRuns, new: RankedRuns, metrics: pd.DataFrame) -> None:
-    """A loss that was negated for one setup only would win, or lose, every pairing."""
-    signs = np.array([task_means(s.task, np.sign(s.quality), len(metrics)) for s in (old, new)])
-    opposite, compared = signs.prod(axis=0) == -1, ~np.isnan(signs).any(axis=0)
-    if not opposite.any():
-        return
-    # A named metric that is neither a loss nor a rate may cross zero, as R² does.
-    names = metrics["metric"]
-    opposite &= ((metrics["chance"] > 0) | names.str.contains(_ONE_SIGNED)).to_numpy()
-    before, after = (np.abs(task_means(s.task, s.quality, len(metrics))) for s in (old, new))
-    mirrored = opposite & (before <= 2 * after) & (after <= 2 * before)
-    negative = (compared & (signs == -1).any(axis=0)).sum()
-    if (
-        opposite.sum() > compared.sum() / 2
-        or names[opposite].str.startswith("neg_").any()
-        or mirrored.sum() > max(negative / 2, 1)
-    ):
-        raise InputError(
-            f"on {list_names(metrics.index[opposite])} one setup's qualities are all positive and "
-            "the other's all negative; import both with the same direction, or name the metric "
-            "in log.json if it is one like r2 that crosses zero"
-        )
+    return np.minimum(stdtrit(freedom, 1 - TAIL), _MOST_ERRORS) * np.sqrt(squares / freedom), count

@@ -15,6 +15,7 @@ from taskselect.method.intervals import Mean, population_interval, student_mean
 from taskselect.method.segments import Segment, find_segments, segment_traits
 
 _LEAST_HURT = 0.01  # a segment's error must rise by this share to count as hurt
+_PLAINLY_HURT = 0.1  # or by this share on each of its tasks that was run, if they are several
 _FEWEST_MEMBERS = 3  # for a segment's own tasks to show its harm without the model
 _SEGMENT_COLUMNS = [
     *("kind", "name", "share", "tasks_run"),
@@ -127,8 +128,10 @@ def _segment_row(segment: Segment, table: pd.DataFrame, reduction: Mean, allowed
     members = table["error_reduction"].to_numpy()[rows]
     hurt = _is_hurt(allowed)
     # Its own tasks may show a harm that the estimate does not, since unplanned ones count too.
-    if not hurt and len(members) >= _FEWEST_MEMBERS:
-        hurt = _is_hurt(student_mean(table["allowed_reduction"].to_numpy()[rows]))
+    if not hurt and len(members) > 1:
+        own = table["allowed_reduction"].to_numpy()[rows]
+        hurt = bool(own.max() <= -_PLAINLY_HURT)
+        hurt |= len(own) >= _FEWEST_MEMBERS and _is_hurt(student_mean(own))
         reduction = student_mean(members).clipped(-1, 1) if hurt else reduction
     interval = (reduction.low, reduction.high)
     return segment.kind, segment.name, segment.share, len(members), reduction.value, interval, hurt

@@ -15,7 +15,8 @@ from taskselect.decision.estimates import Estimates
 from taskselect.decision.plan import Plan
 from taskselect.decision.policy import Policy
 from taskselect.errors import counted, list_names
-from taskselect.method.improvement import Change, Scoring
+from taskselect.method.improvement import QUALITY_COLUMNS, Change, Scoring
+from taskselect.method.intervals import student_mean
 
 
 @dataclass(frozen=True)
@@ -26,9 +27,10 @@ class Findings:
         change: The two setups.
         scoring: How they were compared.
         plan: The plan, if there is one.
-        tasks: From `compare_tasks`: every task that was run, planned or not.
+        tasks: From `compare_tasks`, indexed by task: every one that was run, planned or not.
         expected: The tasks that were to run: the plan's, or else all of `tasks`.
         means: The estimates over the expected tasks.
+        qualities: The same as `tasks` for the runs' qualities, if another column is judged.
     """
 
     change: Change
@@ -37,6 +39,7 @@ class Findings:
     tasks: pd.DataFrame
     expected: pd.Index
     means: Estimates
+    qualities: pd.DataFrame | None = None
 
     @cached_property
     def counted(self) -> pd.DataFrame:
@@ -53,8 +56,11 @@ class Guard(NamedTuple):
 
 
 def _severe_harm(found: Findings, policy: Policy) -> Iterator[str]:
-    harmed = found.tasks.dropna(subset="severe_harm").sort_values("error_reduction", kind="stable")
+    harmed = found.tasks[found.tasks["severe_harm"].notna()]
+    if harmed.empty and found.qualities is not None:
+        harmed = found.qualities[found.qualities["severe_harm"].notna()]
     if len(harmed):
+        harmed = harmed.sort_values("error_reduction", kind="stable")
         worst = harmed.iloc[0]
         where = f"on {worst.name!r}, " if len(harmed) > 1 else ""
         yield (
@@ -121,6 +127,13 @@ def _other_plan(found: Findings, policy: Policy) -> Iterator[str]:
 
 
 def _more_error(found: Findings, policy: Policy) -> Iterator[str]:
+    if found.qualities is not None and found.scoring.quality not in QUALITY_COLUMNS:
+        rise = student_mean(found.qualities["allowed_reduction"])
+        if rise.high < 0:
+            yield (
+                f"whatever happens to {found.scoring.quality}, the error clearly rises; if that is "
+                "acceptable, give a larger max_error_increase"
+            )
     if not found.means.allowed_reduction < -1e-9:
         return
     if policy.max_error_increase:

@@ -120,15 +120,15 @@ def far_production(unlike: float, out_of_range: float) -> Iterator[str]:
     if unlike >= 0.75 or out_of_range >= 0.5:
         yield (
             f"{unlike:.0%} of production resembles no task of the log; "
-            "add tasks like it and select again"
+            "add tasks like it and choose again"
         )
 
 
 def unused_descriptors(names: str) -> str:
     """The limit of a plan that could not use the descriptors that `names` lists."""
     return (
-        f"the plan could not use production's descriptors {names}; select again with them in the "
-        "log under the same names, or with ignore=[...] if they do not matter"
+        f"the plan could not use production's descriptors {names}; add them to the log under the "
+        "same names, or choose the tasks with ignore=[...] if they do not matter"
     )
 
 

@@ -236,7 +236,7 @@ class Planner:
         if (unknown := shares[undescribed.difference(with_runs)].sum()) >= 0.5:
             yield (
                 f"{unknown:.0%} of production has no descriptor and no runs of the baseline, so "
-                "nothing shows which tasks are like it; describe it and select again"
+                "nothing shows which tasks are like it; describe it and choose again"
             )
 
     def _selection_warnings(self, selection: Selection) -> Iterator[str]:

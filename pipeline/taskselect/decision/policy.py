@@ -107,10 +107,17 @@ def _read(path: Path) -> Policy:
     try:
         text = path.read_bytes()
         content = yaml.safe_load(text) or {}
-        if not isinstance(content, dict):
+        if not isinstance(content, dict) or not all(isinstance(key, str) for key in content):
             raise InputError("write one `option: value` on each line")
         if content and (node := yaml.compose(text)) and len(node.value) > len(content):
             raise InputError("an option is given twice; keep one")
+        if empty := [name for name, value in content.items() if value is None]:
+            raise InputError(f"{empty[0]} has no value; give one, or remove the line")
         return Policy(**_checked(content))
-    except (yaml.YAMLError, InputError, RecursionError) as error:
-        raise InputError(f"in the policy {path}: {' '.join(str(error).split())}") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(
+            f"the policy {path} is no YAML ({' '.join(str(error).split())}); write one "
+            "`option: value` on each line, with plain spaces"
+        ) from error
+    except InputError as error:
+        raise InputError(f"in the policy {path}: {error}") from error

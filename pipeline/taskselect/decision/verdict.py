@@ -16,7 +16,7 @@ from taskselect.errors import InputError, list_names
 from taskselect.logs import Log
 from taskselect.method.error_model import Estimate
 from taskselect.method.error_reduction import task_metrics
-from taskselect.method.improvement import Change, Scoring
+from taskselect.method.improvement import QUALITY_COLUMNS, Change, Scoring
 
 Decision = Literal["ship", "hold", "inconclusive"]
 _INNER_COLUMNS = ["tied", "allowed_reduction", "expected_runs", "baseline_finished"]
@@ -134,8 +134,24 @@ def judge(
     else:
         means = on_production(table, plan, scoring.pairing, probability)
         expected = pd.Index(plan.task_names)
-    found = Findings(change, scoring, plan, table, expected, means)
+    qualities = _unjudged_qualities(log, change, scoring, policy, table)
+    found = Findings(change, scoring, plan, table, expected, means, qualities)
     return _conclude(found, policy, tuple(_warnings(found, metrics, policy)), log.notes)
+
+
+def _unjudged_qualities(
+    log: Log, change: Change, scoring: Scoring, policy: Policy, table: pd.DataFrame
+) -> pd.DataFrame | None:
+    """A speed-up must not hide a collapse, nor must a task that lacks its test quality."""
+    if scoring.quality in QUALITY_COLUMNS:
+        unjudged = table.index[table["pairings"] == 0]
+        if scoring.quality == "quality" or unjudged.empty:
+            return None
+        other = Scoring(scoring.pairing)
+    else:
+        unjudged, other = table.index, Scoring.for_log(log, scoring.pairing, setups=change)
+    in_shares = replace(policy, margin=0.0)
+    return compare_tasks(log, change, other, task_metrics(log, other), in_shares).loc[unjudged]
 
 
 def verdict_scoring(log: Log, change: Change, policy: Policy, plan: Plan | None = None) -> Scoring:
@@ -205,6 +221,11 @@ def _warnings(found: Findings, metrics: pd.DataFrame, policy: Policy) -> Iterato
             )
     elif left_out := found.expected.difference(tasks.index).tolist():
         yield f"left out for want of a pairing: {list_names(left_out)}"
+    if mended := tasks.index[tasks["baseline_finished"] == 0].tolist():
+        yield (
+            f"the baseline has no result on {list_names(mended)}, where any result wins and "
+            "there is no error reduction"
+        )
     counts = tasks[["baseline_runs", "modified_runs"]].to_numpy()
     if counts.min() != counts.max() and policy.repeats is None:
         yield (

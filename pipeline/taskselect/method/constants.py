@@ -33,7 +33,7 @@ class ModelConstants:
     # The prior degrees of freedom of a change's scale.
     freedom_with_history: float = 4.0
     freedom_without_history: float = 2.0
-    reduction_freedom: float = 2.0
+    reduction_freedom: float = 4.0
     usual_reduction_spread: float = 0.1  # of error reductions over tasks, without history
 
     # Limits that bound the work.

@@ -12,15 +12,18 @@ from taskselect.method.improvement import QUALITY_COLUMNS, Scoring, rounding_err
 
 # Of a score's best value. Without it, a nearly perfect task would swing between -1 and 1.
 ERROR_FLOOR = 0.02
-# Kinds of metric, by how their names start.
+# Kinds of metric, by a word in their names. The first that fits counts.
 _KINDS = {
-    "auc": r"(roc_?)?auc|auroc",
-    "accuracy": r"(bal(anced)?_?)?acc",
-    "zero by chance": r"r2|r²|d2|explained_var|mcc|matthews|(cohen_)?kappa",
-    "other score": r"f(1|2|05)|pr_auc|(average_)?precision|recall|jaccard|ndcg|top_k",
-    "log loss": r"(neg_)?(log_?loss|cross_?entropy)",
-    "unnamed": r"$",
+    "log loss": r"log_?loss|cross_?entropy",
+    "loss": r"^neg|loss|err",
+    "other score": r"f(1|2|05)|pr_auc|precision|recall|jaccard|ndcg|top_?(k|\d)",
+    "auc": r"(roc)?auc|auroc",
+    "accuracy": r"(bal)?acc",
+    "zero by chance": r"r2|r²|d2|explained_var|mcc|matthews|kappa",
+    "reward": r"reward|return",
+    "unnamed": r"^$",
 }
+_SCORES = ["auc", "accuracy", "zero by chance", "other score"]
 
 
 def error_size(quality: ArrayLike, best: ArrayLike) -> Floats:
@@ -61,8 +64,8 @@ def task_metrics(log: Log, scoring: Scoring) -> pd.DataFrame:
         scoring: Which column is compared, and in which direction.
 
     Returns:
-        Indexed by task: the `metric`'s name, its `best` value, and its value by `chance`. Either
-        is NaN where there is none, or it is unknown.
+        Indexed by task: the `metric`'s name, its `best` value, its value by `chance`, and the
+        `usual` quality, which is the median of the task's runs. What is unknown is NaN.
     """
     tasks = pd.Index(log.tasks["task"])
     names = [scoring.quality] * len(tasks)
@@ -70,14 +73,10 @@ def task_metrics(log: Log, scoring: Scoring) -> pd.DataFrame:
         names = [log.info.tasks.get(task, TaskInfo()).metric or "" for task in tasks]
     metric, distinct = pd.factorize(np.array(names, dtype=object))
     kind = np.array([_kind(name, scoring.direction) for name in distinct])[metric]
-    highest, highest_of_metric = np.full(len(tasks), np.nan), np.full(len(distinct), np.nan)
-    np.fmax.at(highest, tasks.get_indexer(log.runs["task"]), scoring.qualities(log.runs).to_numpy())
-    np.fmax.at(highest_of_metric, metric, highest / (1 + 1e-6))
-    is_score = np.isin(kind, ["auc", "accuracy", "zero by chance", "other score"])
-    loss = ~is_score & ~(highest > 0)
-    share = ~loss & ~(highest_of_metric[metric] > 1)
-    percentage = is_score & ~share & (highest_of_metric[metric] <= 100)
-    best = np.select([loss, share, percentage], [0.0, 1.0, 100.0], np.nan)
+    by_task = scoring.qualities(log.runs).groupby(log.runs["task"])
+    highest, usual = by_task.max().reindex(tasks), by_task.median().reindex(tasks)
+    best = _best_values(kind, highest.to_numpy(), usual.to_numpy(), metric)
+    loss, share = best == 0, best > 0
 
     classes, regression = (
         log.descriptors.reindex(columns=["n_classes", "is_regression"]).to_numpy().T
@@ -97,10 +96,35 @@ def task_metrics(log: Log, scoring: Scoring) -> pd.DataFrame:
         np.nan,
     )
     shown = np.where(unnamed, np.where(loss, "negated loss", "score"), names)
-    return pd.DataFrame({"metric": shown, "best": best, "chance": chance}, tasks)
+    return pd.DataFrame({"metric": shown, "best": best, "chance": chance, "usual": usual}, tasks)
+
+
+def _best_values(kind: np.ndarray, highest: Floats, usual: Floats, metric: np.ndarray) -> Floats:
+    """Medians decide the unit, so that one stray run cannot change every task's."""
+
+    def of_metric(values: Floats, statistic: str) -> Floats:
+        return pd.Series(values).groupby(metric).transform(statistic).to_numpy()
+
+    is_score, above_one = np.isin(kind, _SCORES), usual > 1 + 1e-6
+    is_loss = np.isin(kind, ["log loss", "loss"]) | (~is_score & ~(highest > 0))
+    slightly_above = (highest > 1 + 1e-6) & (highest <= 2)
+    within_one = ~of_metric(above_one | slightly_above, "any")
+    percentages = (of_metric(usual, "median") >= 50) & (of_metric(highest, "max") <= 100)
+    return np.select(
+        [
+            is_loss,
+            is_score & ~above_one,
+            is_score & (usual <= 100),
+            kind == "reward",
+            within_one,
+            percentages,
+        ],
+        [0.0, 1.0, 100.0, np.nan, 1.0, 100.0],
+        np.nan,
+    )
 
 
 def _kind(name: str, direction: str) -> str:
-    plain = re.sub(r"^(test|val|valid)_", "", name.lower())
-    found = (kind for kind, start in _KINDS.items() if re.match(start, plain))
+    words = re.sub(r"[\W]+", "_", name.lower())
+    found = (kind for kind, word in _KINDS.items() if re.search(f"(?:^|_)(?:{word})", words))
     return next(found, "other") if direction == "maximize" else "other"

@@ -10,6 +10,7 @@ _DOUBLED = -0.5  # as an error reduction
 _QUARTER_LOST = -0.25  # the same, of a score with no best value
 _MULTIPLIED = 4.0  # times the error, on a task so nearly perfect that the floor hides it
 _LEAD_LEFT = 0.1  # of the baseline's lead over chance
+_LEAST_LEAD = 0.02  # of the way from chance to the best value
 
 
 def severe_harm(
@@ -41,11 +42,12 @@ def severe_harm(
     reduction, loss = error_reduction(baseline, modified, best), baseline - modified
     worse = (reduction < 0) & ~(loss <= noise)
     lead, error = baseline - chance, best - baseline
-    beat_chance = lead > np.nan_to_num(baseline_noise)
+    beat_chance = lead > np.fmax(baseline_noise, _LEAST_LEAD * (best - chance))
     kinds = {
         "fell to chance": (reduction < 0) & beat_chance & (lead - loss <= _LEAD_LEFT * lead),
         "lost a quarter or more": worse & np.isnan(best) & (reduction <= _QUARTER_LOST),
         "error at least doubled": worse & (reduction <= _DOUBLED + 1e-9),
+        "lost half or more": worse & (chance > 0) & (loss >= baseline / 2),
         "error many times higher": worse & (error > 0) & (error + loss >= _MULTIPLIED * error),
     }
     return np.select(list(kinds.values()), list(kinds), "")

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from taskselect.decision.guards import GUARDS
+from taskselect.decision.policy import Policy
 from taskselect.decision.verdict import Verdict
 from taskselect.errors import counted, list_names
 from taskselect.method.improvement import QUALITY_COLUMNS
@@ -95,7 +96,7 @@ def headline(verdict: Verdict) -> str:
         labels = " and ".join(GUARDS[rule].label for rule in verdict.failed_rules)
         clauses.insert(0, f"blocked by {labels}")
     elif verdict.decision == "inconclusive":
-        clauses.insert(0, "too close to call")
+        clauses.insert(0, "the runs do not decide it")
     elif verdict.decision == "ship" and _is_forgiven(verdict) and not low > 0:
         clauses.insert(0, "no worse than is allowed")
     elif verdict.decision == "hold" and verdict.error_reduction >= 0:
@@ -125,12 +126,13 @@ def figures(verdict: Verdict) -> list[str]:
         basis = f"for production, from {planned if verdict.left_out else counted(count, 'task')}"
     else:
         basis = f"for tasks like the log's, from {count} of them"
-    limits = {
-        name: getattr(policy, name) for name in ("margin", "max_error_increase", "max_time_ratio")
-    }
     options = [f"{name}={value}" for name, value in asdict(scoring).items() if value != "maximize"]
-    options += [f"{name}={value:g}" for name, value in limits.items() if value]
-    options += [f"{name}=true" for name, value in asdict(policy).items() if value is True]
+    usual = asdict(Policy())
+    options += [
+        f"{name}={str(value).lower()}"
+        for name, value in asdict(policy).items()
+        if name not in asdict(scoring) and value != usual[name]
+    ]
     names = (shortened(name, _MAX_NAME) for name in (verdict.modified, verdict.baseline))
     (low, high), metrics = verdict.interval, " and ".join(verdict.metrics[:8])
     return [
@@ -202,8 +204,10 @@ def _is_forgiven(verdict: Verdict) -> bool:
 def _size(reduction: float, verdict: Verdict, noun: bool = True) -> str:
     """A reduction of -0.5 is an error that doubles, which people call 100% more."""
     if verdict.scoring.quality not in QUALITY_COLUMNS:
-        words = "better" if reduction >= 0 else "worse"
-        return f"{_percent(abs(reduction))} {words}" + noun * f" {verdict.scoring.quality}"
+        column = noun * f" {verdict.scoring.quality}"
+        if verdict.scoring.direction == "maximize" or reduction >= 0:
+            return f"{_percent(abs(reduction))} {'better' if reduction >= 0 else 'worse'}{column}"
+        return f"{_ratio(1 / max(1 + reduction, 1e-6))} times as much{column}"
     if reduction == 0:
         return "the same" + noun * " error"
     if reduction > 0:
@@ -215,10 +219,10 @@ def _size(reduction: float, verdict: Verdict, noun: bool = True) -> str:
 
 
 def _range(low: float, high: float, verdict: Verdict) -> str:
-    if not low < high:
+    if not high - low >= 0.001:
         return ""
     if low > 0:
-        return f" ({_percent(low)} to {_percent(high)})"
+        return f" ({_percent(low)} to {_percent(high)})" * (_percent(low) != _percent(high))
     if high < 0:
         low, high = high, low
     return f" (from {_size(low, verdict, noun=False)} to {_size(high, verdict, noun=False)})"
