@@ -222,7 +222,9 @@ def _gated(case: Case) -> Iterator[dict[str, bool]]:
             .set_index(["task", "setup", "repeat"])["quality"]
             .to_dict()
         )
-        gate = Gate(log, production, *change, pairing=engine.scoring.pairing)
+        gate = Gate(
+            log, production, *change, pairing=engine.scoring.pairing, allow_unlike_production=True
+        )
         while asked := gate.ask():
             for run in asked:
                 gate.tell(run, runs.get(run))

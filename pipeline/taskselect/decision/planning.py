@@ -195,7 +195,7 @@ class Planner:
             n_development=len(train.names),
             n_production=len(holdout.names),
             unlike_any=tuple(self.resemblance.unlike_any),
-            limits=self._limits,
+            limits=self.limits,
             warnings=(*selection.notes, *self._selection_warnings(selection), *self.warnings),
             segments=self.evidence.segments,
             learned_from=self._learned_from,
@@ -219,7 +219,8 @@ class Planner:
         return tuple(sorted({s for past in pasts if past.outcomes for s in past.outcomes.setups}))
 
     @cached_property
-    def _limits(self) -> tuple[str, ...]:
+    def limits(self) -> tuple[str, ...]:
+        """Why the log cannot speak for production, if so."""
         return tuple(self._find_limits())
 
     def _find_limits(self) -> Iterator[str]:

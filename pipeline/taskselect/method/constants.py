@@ -73,6 +73,8 @@ class GateConstants:
     futility: float = 0.05  # the chance of a decision below which the gate stops
     rival_futility: float = 0.25  # the same, of telling two candidates apart
     harm_confirmed: int = 3  # harmful runs after which a task is repeated no more
+    doubtful_reduction: float = -0.1  # a segment's mean, at which more of its tasks are run
+    segment_tasks: int = 3  # and how many of them
     harm_repeats: int = 6  # the most runs of a task that looks harmed
 
 

@@ -157,7 +157,19 @@ def test_the_verdicts_guards_and_policy_apply(tmp_path):
     assert world.play()[1].failed_rules == ("new_failures",)
     assert world.play(allow_failures=True)[1].decision == "ship"
     world.production["width"] += 100
-    assert "unlike_production" in world.play()[1].failed_rules
+    with pytest.raises(InputError, match="no change could ship: 100% of production resembles"):
+        world.gate()
+    assert world.gate(allow_unlike_production=True).ask()
+
+
+def test_a_segment_that_looks_hurt_gets_more_of_its_tasks_run_before_it_ships():
+    hurt = np.arange(40) % 10 == 0
+    world = World({"new": np.where(hurt, -12, 8)}, tasks=40)
+    world.tasks["group"] = np.where(hurt, "few", "most")
+    world.production["group"] = ["few", *["most"] * 19]
+    done, verdict = world.play()
+    assert len({run.task for run in done} & set(world.tasks["task"][hurt])) == 3
+    assert (verdict.decision, verdict.failed_rules) == ("inconclusive", ("hurt_segment",))
 
 
 @pytest.mark.parametrize("lacking", [(), ("base",), ("base", "old0", "old1", "old2")])

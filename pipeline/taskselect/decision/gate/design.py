@@ -171,8 +171,6 @@ class GateDesign:
         if len(known := slots.known(log.runs, [baseline, *candidates])) < len(log.runs):
             log = log.replace(runs=known)
         scoring = _scoring(log, policy)
-        if scoring.quality not in log.runs:
-            log = log.replace(runs=log.runs.assign(**{scoring.quality: np.nan}))
         planner = Planner.from_logs(
             log, production, scoring, baseline, ignore=ignore, runs_baseline=True
         )
@@ -202,6 +200,11 @@ class GateDesign:
         if self._seen[task]:
             return bool(severe_harm(*np.array([[before], [after], [best], [chance]]))[0])
         return bool(error_reduction(before, after, best) <= _SUSPECT)
+
+    def allowed_reduction(self, task: int, before: float, after: float) -> float:
+        """A `task`'s error reduction from `before` to `after`, with the policy's allowance."""
+        allowed = after + self._allowance(Pairing(task, (before,), after))
+        return float(error_reduction(before, allowed, self._limits(task, before)[0]))
 
     def _allowance(self, run: Pairing) -> float:
         policy, finished = self._policy, [old for old in run.old if old > -np.inf]

@@ -111,6 +111,10 @@ class Gate:
             ignore,
         )
         self._scoring, self._planner = self._design.scoring, self._design.planner
+        if (limits := self._planner.limits) and not self._policy.allow_unlike_production:
+            raise InputError(
+                f"no change could ship: {limits[0]}, or give allow_unlike_production=true"
+            )
         ours = log.runs["setup"].isin([self.baseline, *self.candidates])
         self._results = Results.of(log.runs[ours], self._scoring)
         self._told: list[dict[str, Any]] = []
@@ -273,6 +277,11 @@ class Gate:
                 f"what looks like severe harm on {tasks} could not be repeated; "
                 "raise the gate's limits, or give allow_harm=true"
             )  # fmt: skip
+        if not policy.allow_harm and sequence.doubtful(sequence.leader):
+            yield "hurt_segment", (
+                "a segment looks hurt, and no more of its tasks could be run; "
+                "raise the gate's limits, or give allow_harm=true"
+            )  # fmt: skip
         ran = [self._design.tasks[row] for row in standing.posterior.predictor.tasks]
         segments = [s for s in self._planner.evidence.segments if s.matters and s.development]
         if not policy.allow_missing and (
@@ -297,12 +306,13 @@ class Gate:
         }.get(sequence.stop or "", "it reached its limit; raise max_runs or max_hours to go on")
         text = f"The gate stopped after {runs} of {found.modified}, since {reason}."
         low, high = found.error_reduction_interval
-        if math.isnan(low + high):
+        if math.isnan(low + high) or low <= -1:
             return text
+        added = max(-low / (1 + low), 0)  # a reduction is a share of the larger error
         return (
             f"{text} On production the change wins {found.interval[0]:.0%} to "
             f"{found.interval[1]:.0%} of the time. It removes at most {max(high, 0):.1%} of the "
-            f"error, and adds at most {max(-low, 0):.1%}."
+            f"error, and adds at most {added:.1%}."
         )
 
     def _rivals(self) -> Iterator[str]:

@@ -141,7 +141,7 @@ class SequentialTest:
         if len(slots) <= len(asked) or (self.pending and len(self.slots) > 1):
             return
         self.slots[name], standing = slots, self.standing(name, slots)
-        sound = self._model.covers([row for row, _ in slots]) and not self.suspects(name)
+        sound = self._model.covers([row for row, _ in slots]) and not self._unsure(name)
         if standing.high < 0 or (standing.low > 0 and sound):
             self.stop, self.pending = "decided", []
         if self.pending:
@@ -190,17 +190,42 @@ class SequentialTest:
         """A further slot for each task on which the candidate `name` looks severely harmed."""
         found, design = [], self._design
         for row, repeats in _by_task(self.slots[name]).items():
-            pairs = []
-            for slot in ((row, repeat) for repeat in repeats):
-                old = [q for q in self._paired(self._baseline, slot, repeats) if math.isfinite(q)]
-                if old and math.isfinite(new := self._quality(name, slot)):
-                    pairs.append((fmean(old), new))
+            pairs = self._finished(name, row, repeats)
             harmed = sum(design.looks_harmed(row, *pair) for pair in pairs)
             unsure = 0 < harmed < GATE.harm_confirmed and len(repeats) < GATE.harm_repeats
             if unsure and design.looks_harmed(row, *np.mean(pairs, axis=0)):
                 used = {design.never_completed, *repeats}
                 found += [(row, repeat) for repeat in design.repeats[row] if repeat not in used][:1]
         return found
+
+    def doubtful(self, name: str) -> list[Slot]:
+        """A slot on a further task of each segment that `name` seems to hurt, from few tasks."""
+        ran, found = _by_task(self.slots[name]), []
+        for members in self._model.segments:
+            rows = [row for row in ran if members[row]]
+            if len(rows) >= min(GATE.segment_tasks, members.sum()):
+                continue
+            reductions = [
+                self._design.allowed_reduction(row, *np.mean(pairs, axis=0))
+                for row in rows
+                if (pairs := self._finished(name, row, ran[row]))
+            ]
+            if reductions and fmean(reductions) <= GATE.doubtful_reduction:
+                new = (slot for slot in self._in_order([]) if slot[0] not in ran)
+                found += islice((slot for slot in new if members[slot[0]]), 1)
+        return list(dict.fromkeys(found))
+
+    def _unsure(self, name: str) -> list[Slot]:
+        return [*self.suspects(name), *self.doubtful(name)]
+
+    def _finished(self, name: str, row: int, repeats: list[int]) -> list[tuple[float, float]]:
+        """The baseline's and the candidate's quality in each repeat in which both finished."""
+        pairs = []
+        for slot in ((row, repeat) for repeat in repeats):
+            old = [q for q in self._paired(self._baseline, slot, repeats) if math.isfinite(q)]
+            if old and math.isfinite(new := self._quality(name, slot)):
+                pairs.append((fmean(old), new))
+        return pairs
 
     def _best_unblocked(self, blocked: Callable[[str, "SequentialTest"], bool] | None) -> Stop:
         """A winner that a guard forbids must not keep a sound runner-up from shipping."""
@@ -283,13 +308,13 @@ class SequentialTest:
         return Standing(posterior, posterior.mean - below, posterior.mean + above)
 
     def _confirmed(self, runs: int, last: bool) -> bool:
-        """Before it ships, the leader covers the segments and repeats what looks like harm."""
+        """Before it ships, the leader covers the segments and looks into signs of harm."""
         name = self.leader
         if self.standings[name].high < 0:
             return True
         if not (last or self._model.covers([row for row, _ in self.slots[name]])):
             return False
-        while step := self._affordable([name], self.suspects(name))[0]:
+        while step := self._affordable([name], self._unsure(name))[0]:
             self._run([name], step)
             self.standings[name] = self._standing(name, self.slots[name], runs)
         return self.standings[name].decided

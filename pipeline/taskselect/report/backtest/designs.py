@@ -21,7 +21,7 @@ _LINES: dict[str, dict[str, Any]] = {
 }
 _AXES = {
     "runs": "runs for a change",
-    "cost_share": "time, against the whole benchmark",
+    "cost_share": "share of the benchmark's time",
     "wrong": "wrong verdicts",
 }
 _CELLS = {
@@ -80,7 +80,7 @@ def _draw(axes: Axes, designs: pd.DataFrame, column: str) -> None:
     for name, style in _LINES.items():
         rows = designs[designs["design"] == name]
         axes.plot(rows[column], rows["decided"], clip_on=False, **style)
-    plans = designs[designs["design"] == PLAN]
+    plans = designs[(designs["design"] == PLAN) & (column != "wrong")]  # there they crowd
     for length, *point in plans[["length", column, "decided"]].itertuples(index=False):
         axes.annotate(str(length), point, (4, -7), textcoords="offset points", color=BLUE, size=7)
     axes.set(xlabel=_AXES[column], ylim=(0, 1))
