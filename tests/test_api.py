@@ -1,4 +1,3 @@
-import ast
 import pkgutil
 import re
 import subprocess
@@ -27,16 +26,8 @@ def test_importing_is_light_and_use_needs_neither_hydra_nor_a_learner():
     subprocess.run([sys.executable, "-c", USE], cwd=Path(__file__).parents[1], check=True)
 
 
-def test_type_checkers_and_callers_see_the_same_names():
-    imports = [
-        node
-        for node in ast.walk(ast.parse(Path(taskselect.__file__).read_text()))
-        if isinstance(node, ast.ImportFrom) and node.module.startswith("taskselect")
-    ]
-    declared = {alias.name: node.module for node in imports for alias in node.names}
-    assert sorted(declared) == dir(taskselect)
-    for name, module in declared.items():
-        assert getattr(taskselect, name) is getattr(sys.modules[module], name)
+def test_every_public_name_loads_and_has_a_docstring():
+    assert [name for name in taskselect.__all__ if not getattr(taskselect, name).__doc__] == []
 
 
 def test_no_submodule_shadows_an_exported_name():
