@@ -22,6 +22,7 @@ class ModelConstants:
 
     # History and production's outcomes.
     kernel_worth: float = 6.0  # the prior sample size, in past changes
+    outcome_worth: float = 1.5  # added to that for each outcome, which fits history a second time
     outcome_ridge: float = 0.25  # the penalty, as a share of one change's sum of squares
     baseline_outcomes: float = 0.9  # the weight of the outcomes that involve the baseline
 

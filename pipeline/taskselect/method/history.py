@@ -29,6 +29,7 @@ class Outcomes(NamedTuple):
         weights: Of each change, adding up to at most 1.
         penalty: Of the ridge regression of `values` on `effects`.
         setups: The setups of those changes.
+        independent: The effective number of changes.
     """
 
     effects: Floats
@@ -36,6 +37,7 @@ class Outcomes(NamedTuple):
     weights: Floats
     penalty: float
     setups: tuple[str, ...]
+    independent: int
 
     def correction(self, task_weights: Floats) -> Floats:
         """What to add to `task_weights` so that they would have predicted the outcomes better."""
@@ -169,9 +171,12 @@ class History(PastPairs):
         weights /= np.bincount(own)[own.astype(int)]
         setups = tuple(sorted(set(changes.ravel())))
         squares = past.weights @ (_filled(past.logits) ** 2).sum(axis=1)
-        penalty = MODEL.outcome_ridge * squares / min(len(values), len(setups) - 1) + 1e-9
+        count = min(len(values), len(setups) - 1)
+        penalty = MODEL.outcome_ridge * squares / count + 1e-9
         weights *= np.isfinite(effects).mean(axis=1) / weights.sum()
-        return replace(past, outcomes=Outcomes(_filled(effects), values, weights, penalty, setups))
+        return replace(
+            past, outcomes=Outcomes(_filled(effects), values, weights, penalty, setups, count)
+        )
 
     def _runs(self, setup: str | None) -> RankedRuns:
         return self._ranked.at(self._rows.get(setup, np.empty(0, int)))

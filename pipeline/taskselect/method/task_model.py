@@ -225,7 +225,9 @@ class TaskModel:
         """The past changes' second moments over the train tasks, shrunk toward the kernel."""
         if not len(self.past.logits):
             return self.smooth
-        trust = self.past.independent / (self.past.independent + MODEL.kernel_worth)
+        known = self.past.outcomes.independent if self.past.outcomes else 0
+        prior = MODEL.kernel_worth + MODEL.outcome_worth * known
+        trust = self.past.independent / (self.past.independent + prior)
         logits, lost = self.past.filled()
         seen = logits.T * np.sqrt(trust * self.past.weights)
         return Covariance(
