@@ -269,7 +269,7 @@ def speed(rng: np.random.Generator, tasks: int = 1000, setups: int = 50) -> Iter
 
 
 def _cases(log: Log, scenarios: Sequence[Scenario]) -> Iterator[Case]:
-    engine = Engine(log, Scoring.for_log(log))
+    engine = Engine(log, Scoring.for_log(log), segments=True)
     return (case for scenario in scenarios for case in cases_of(engine, scenario))
 
 

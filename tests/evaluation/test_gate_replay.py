@@ -22,7 +22,7 @@ def whole(world):
 def test_the_replay_is_the_gate_that_a_user_would_have_had(repeats):
     world = World({"new": 0.6}, repeats=repeats)
     log = whole(world)
-    engine = Engine(log, Scoring("matched"))
+    engine = Engine(log, Scoring("matched"), segments=True)
     (case,) = cases_of(engine, Scenario(PRODUCTION, (Change("base", "new"),)))
     sequence = GateCase(case).sequence("new", Results.of(log.runs, engine.scoring))
 
@@ -64,3 +64,11 @@ def test_the_command_prints_the_designs_and_draws_them(cli, tmp_path):
     found = cli("backtest", "log=log", "gate=true", "n_scenarios=2", "out=figures")
     assert (found.status, "whole benchmark" in found.out, "race at" in found.out) == (0, True, True)
     assert {path.name for path in (tmp_path / "figures").iterdir()} >= {"gate.png", "gate.csv"}
+
+
+def test_the_replayed_gate_covers_productions_segments_as_a_users_does():
+    world = World({"new": 8})
+    log = whole(world)
+    log = log.replace(tasks=log.tasks.assign(group=[f"g{place % 15}" for place in range(30)]))
+    scenario = {"production": log.task_names[15:], "changes": [["base", "new"]]}
+    assert backtest(log, scenarios=[scenario], length=4, table="designs")["runs"][0] >= 15

@@ -204,7 +204,10 @@ def replay_designs(
     """
     if design.cost_share is not None:
         raise InputError("the gate is set beside plans of given lengths; leave cost_share out")
-    lengths, engine = checked_lengths(log, scenarios, design), Engine(log, design.scoring)
+    lengths, engine = (
+        checked_lengths(log, scenarios, design),
+        Engine(log, design.scoring, segments=True),
+    )
     results = SetupResults(engine)
     rows = [
         (*labels, scenario.shift != NO_SHIFT, *measures)
