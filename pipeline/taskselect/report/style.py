@@ -96,13 +96,14 @@ def save_figure(figure: Figure, data: pd.DataFrame, folder: Path, name: str) -> 
     Returns:
         The PNG's path.
     """
-    # Laying out is most of a save's time, and both files can share it.
-    if engine := figure.get_layout_engine():
-        engine.execute(figure)
-        with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+    # Laying out is most of a save's time, and both files can share it. Under the style's setting,
+    # each save would turn the layout on again.
+    with matplotlib.rc_context({"figure.constrained_layout.use": False}):
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
             figure.set_layout_engine(None)
-    for suffix, metadata in [("png", None), ("pdf", {"CreationDate": None})]:
-        with replacing(folder / f"{name}.{suffix}") as scratch:
-            figure.savefig(scratch, format=suffix, metadata=metadata)
+        for suffix, metadata in [("png", None), ("pdf", {"CreationDate": None})]:
+            with replacing(folder / f"{name}.{suffix}") as scratch:
+                figure.savefig(scratch, format=suffix, metadata=metadata)
     write_csv(data, folder / f"{name}.csv")
     return folder / f"{name}.png"
