@@ -66,8 +66,9 @@ def on_production(
         plan.selection, planned["logit"].to_numpy(), pairings, pairing
     )
     model = plan.reductions
+    modelled = planned.reindex(model.tasks)
     reductions, allowed, ratios = (
-        planned[column].reindex(model.tasks).to_numpy(float)
+        modelled[column].to_numpy(float)
         for column in ("error_reduction", "allowed_reduction", "time_ratio")
     )
     segments = [
@@ -124,8 +125,9 @@ def on_population(table: pd.DataFrame, log: Log) -> Estimates:
 
 
 def _segment_row(segment: Segment, table: pd.DataFrame, reduction: Mean, allowed: Mean) -> tuple:
-    rows = table.index.isin(segment.development) & table["error_reduction"].notna().to_numpy()
-    members = table["error_reduction"].to_numpy()[rows]
+    alike, reductions = set(segment.development), table["error_reduction"].to_numpy()
+    rows = np.array([task in alike for task in table.index.tolist()], bool) & ~np.isnan(reductions)
+    members = reductions[rows]
     hurt = _is_hurt(allowed)
     # Its own tasks may show a harm that the estimate does not, since unplanned ones count too.
     if not hurt and len(members) > 1:
@@ -142,4 +144,5 @@ def _is_hurt(reduction: Mean) -> bool:
 
 
 def _segment_table(rows: list[tuple]) -> pd.DataFrame:
-    return pd.DataFrame(rows, columns=_SEGMENT_COLUMNS).astype({"hurt": bool})
+    table = pd.DataFrame(rows, columns=_SEGMENT_COLUMNS)
+    return table if rows else table.astype({"hurt": bool})

@@ -19,6 +19,7 @@ from taskselect.logs import Log, read_log
 from taskselect.logs.schema import is_runs_table
 from taskselect.method.arrays import Floats
 from taskselect.method.cost import has_run_times, task_costs
+from taskselect.method.descriptors import known_descriptors
 from taskselect.method.error_model import error_model
 from taskselect.method.error_reduction import task_metrics
 from taskselect.method.evidence import Evidence, TaskView
@@ -174,6 +175,7 @@ class Planner:
     def plan(self, selection: Selection, filter_name: str) -> Plan:
         """Make the plan of a `selection`, which the filter called `filter_name` chose."""
         train, holdout, costs = self.evidence.train, self.evidence.holdout, self.costs
+        rows = train.descriptors.index.get_indexer(selection.tasks)
         stands_for = self.resemblance.stands_for(selection.tasks)
         total = math.nan if costs is None else float(costs.sum())
         tasks = [
@@ -181,12 +183,11 @@ class Planner:
             for task, weight in zip(selection.tasks, selection.weights, strict=True)
         ]
         if costs is not None:
-            prices = costs[list(selection.tasks)].tolist()
+            prices = costs.to_numpy()[rows].tolist()
             tasks = [
                 replace(planned, seconds=price, cost_share=price / total)
                 for planned, price in zip(tasks, prices, strict=True)
             ]
-        rows = train.descriptors.index.get_indexer(selection.tasks)
         return Plan(
             tasks=tuple(tasks),
             filter=filter_name,
@@ -225,16 +226,17 @@ class Planner:
 
     def _find_limits(self) -> Iterator[str]:
         train, holdout = self.evidence.train, self.evidence.holdout
-        shares, known = holdout.weights / holdout.weights.sum(), _known(holdout.descriptors)
-        alike = self.resemblance
-        yield from far_production(shares[alike.unlike_any].sum(), shares[alike.out_of_range].sum())
-        offered = _known(train.descriptors)
-        if unused := known.difference(offered).tolist():
-            names = f"{list_names(unused)} (the log has {list_names(offered) or 'none'})"
-            yield unused_descriptors(names)
-        with_runs = set(holdout.baseline_runs["task"])
-        undescribed = holdout.descriptors.index[holdout.descriptors.isna().all(axis=1)]
-        if (unknown := shares[undescribed.difference(with_runs)].sum()) >= 0.5:
+        shares, alike = holdout.weights.to_numpy() / holdout.weights.sum(), self.resemblance
+        unlike, outside = holdout.mask(alike.unlike_any), holdout.mask(alike.out_of_range)
+        yield from far_production(shares[unlike].sum(), shares[outside].sum())
+        offered = known_descriptors(train.descriptors)
+        if unused := sorted(known_descriptors(holdout.descriptors) - offered):
+            listed = list_names([name for name in train.descriptors if name in offered])
+            yield unused_descriptors(f"{list_names(unused)} (the log has {listed or 'none'})")
+        undescribed = pd.isna(holdout.descriptors.to_numpy()).all(axis=1)
+        if undescribed.any():
+            undescribed &= ~holdout.mask(holdout.baseline_runs["task"].unique())
+        if (unknown := shares[undescribed].sum()) >= 0.5:
             yield (
                 f"{unknown:.0%} of production has no descriptor and no runs of the baseline, so "
                 "nothing shows which tasks are like it; describe it and choose again"
@@ -249,7 +251,9 @@ class Planner:
             )
         if 0 < len(undescribed := self.resemblance.undescribed) < len(holdout.names):
             yield f"production tasks with no descriptor: {list_names(undescribed)}"
-        have_runs = set(train.names if self._runs_baseline else train.baseline_runs["task"])
+        have_runs = set(
+            train.names if self._runs_baseline else train.baseline_runs["task"].unique().tolist()
+        )
         if baseline and (not_run := [task for task in selection.tasks if task not in have_runs]):
             yield f"the baseline has no runs on {list_names(not_run)}; run it there too"
         uncovered = [
@@ -292,7 +296,3 @@ def _spelt_as(descriptors: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
 def _plain(name: str) -> str:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s_-]+", " ", name).casefold()
     return re.sub(r"^(n|num|number of|#) | ", "", words)
-
-
-def _known(descriptors: pd.DataFrame) -> pd.Index:
-    return descriptors.dropna(axis=1, how="all").columns

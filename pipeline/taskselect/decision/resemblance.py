@@ -35,26 +35,29 @@ class Resemblance:
     def __init__(self, development: pd.DataFrame, production: pd.DataFrame) -> None:
         train, holdout = standardised(development, production)
         development, production = development[train.columns], production[train.columns]
-        described = production.notna().any(axis=1)
-        self._train, holdout = train[development.notna().any(axis=1)], holdout[described]
-        is_alike = outside = np.zeros(len(holdout), dtype=bool)
-        if len(holdout):
-            candidates = KDTree(self._train)
-            is_alike = candidates.query(holdout)[0] <= max(_usual_gap(candidates), _LEAST_GAP)
-            outside = _out_of_range(development, production[described])
-            is_alike &= ~outside
-        self._alike = holdout[is_alike]
-        self.unlike_any: list[str] = holdout.index[~is_alike].tolist()
-        self.out_of_range: list[str] = holdout.index[outside].tolist()
-        self.undescribed: list[str] = production.index[~described].tolist()
+        usable, described = (
+            pd.notna(side.to_numpy()).any(axis=1) for side in (development, production)
+        )
+        names, scores = production.index.to_numpy(), holdout.to_numpy()
+        self._tasks, self._scores = development.index.to_numpy()[usable], train.to_numpy()[usable]
+        alike, outside = described.copy(), np.zeros(len(names), dtype=bool)
+        if described.any():
+            candidates = KDTree(self._scores)
+            outside = _out_of_range(development, production)
+            alike &= candidates.query(scores)[0] <= max(_usual_gap(candidates), _LEAST_GAP)
+            alike &= ~outside
+        self._alike, self._alike_scores = names[alike], scores[alike]
+        self.unlike_any: list[str] = names[described & ~alike].tolist()
+        self.out_of_range: list[str] = names[outside].tolist()
+        self.undescribed: list[str] = names[~described].tolist()
 
     def stands_for(self, planned: Sequence[str]) -> dict[str, list[str]]:
         """For each `planned` task, the production tasks to which it is the nearest of them."""
         found: dict[str, list[str]] = {task: [] for task in planned}
-        chosen = self._train[self._train.index.isin(planned)]
+        chosen = np.flatnonzero([task in found for task in self._tasks])
         if len(self._alike) and len(chosen):
-            _, rows = KDTree(chosen).query(self._alike)
-            for task, nearest in zip(self._alike.index, chosen.index[rows], strict=True):
+            _, rows = KDTree(self._scores[chosen]).query(self._alike_scores)
+            for task, nearest in zip(self._alike, self._tasks[chosen[rows]], strict=True):
                 found[nearest].append(task)
         return found
 
@@ -69,12 +72,11 @@ def _usual_gap(tasks: KDTree) -> float:
 
 def _out_of_range(development: pd.DataFrame, production: pd.DataFrame) -> np.ndarray:
     """Among many descriptors, a distance hides the one in which production is far away."""
-    raw = pd.concat([development, production], ignore_index=True)
-    scaled = with_log_counts(raw)
-    train, holdout = scaled[: len(development)], scaled[len(development) :]
-    is_share, is_count = (raw.min() >= 0) & (raw.max() <= 1), scaled.max() != raw.max()
-    reach = np.select(
-        [is_share, is_count], [_FARTHEST_SHARE, np.log(_FARTHEST_COUNT)], train.max() - train.min()
-    )
-    outside = (holdout > train.max() + reach) | (holdout < train.min() - reach)
-    return outside.any(axis=1).to_numpy()
+    both = pd.concat([development, production], ignore_index=True)
+    raw, scaled = both.to_numpy(float), with_log_counts(both).to_numpy()
+    train, holdout = np.split(scaled, [len(development)])
+    is_share = ~((raw < 0) | (raw > 1)).any(axis=0)
+    is_count = np.nanmax(scaled, axis=0) != np.nanmax(raw, axis=0)
+    low, high = np.nanmin(train, axis=0), np.nanmax(train, axis=0)
+    reach = np.select([is_share, is_count], [_FARTHEST_SHARE, np.log(_FARTHEST_COUNT)], high - low)
+    return ((holdout > high + reach) | (holdout < low - reach)).any(axis=1)

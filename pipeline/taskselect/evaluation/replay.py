@@ -16,7 +16,7 @@ from taskselect.decision.resemblance import Resemblance
 from taskselect.decision.verdict import decide
 from taskselect.errors import InputError
 from taskselect.evaluation.engine import Engine, excess_loss, mean_over, shares
-from taskselect.method.arrays import Floats, mean_of_known
+from taskselect.method.arrays import Floats
 from taskselect.method.error_model import condense, plans_intervals
 from taskselect.method.evidence import Partitions
 from taskselect.method.filters import Selection
@@ -81,7 +81,8 @@ class Case:
         draw = np.arange(len(choice)) - np.searchsorted(choice, choice)
         chosen, first, planned = weights != 0, draw == 0, draw < _DRAWS_WITH_INTERVAL
         estimates = weighted_logits(weights, logits[:, np.newaxis])[:, 0]
-        plain = mean_of_known(np.where(chosen, reductions, np.nan), axis=1)
+        with np.errstate(invalid="ignore"):
+            plain = (chosen @ np.nan_to_num(reductions)) / (chosen @ (1.0 - np.isnan(reductions)))
         costs = engine.costs(changes, train) if within_cost else engine.costs(changes)
         costs = shares(costs[self.partition.train, 0])[0]
         ends, sizes = self._intervals(weights[planned], logits, pairings, reductions)
@@ -142,7 +143,7 @@ class Case:
             table = compare_tasks(engine.log, change, engine.scoring, engine.metrics, policy)
         except InputError:
             return ("refused",)
-        table = table[table.index.isin(expected)]
+        table = table[expected.get_indexer(table.index) >= 0]
         means = on_production(table, plan, engine.scoring.pairing)
         found = Findings(change, engine.scoring, plan, table, expected, means)
         return tuple(dict.fromkeys(rule for rule, _ in breaches(found, policy)))

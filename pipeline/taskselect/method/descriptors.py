@@ -1,5 +1,7 @@
 """Descriptors on one scale, and distances between tasks."""
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -30,8 +32,21 @@ def with_log_counts(descriptors: pd.DataFrame) -> pd.DataFrame:
     Returns:
         The same table, with each count as log(1 + n).
     """
-    counts = descriptors.columns[could_be_counts(descriptors).all(axis=0)]
-    return descriptors.assign(**{name: np.log1p(descriptors[name]) for name in counts})
+    values = descriptors.to_numpy(float, copy=True)
+    np.log1p(values, out=values, where=could_be_counts(descriptors).all(axis=0))
+    return pd.DataFrame(values, descriptors.index, descriptors.columns)
+
+
+def known_descriptors(descriptors: pd.DataFrame) -> set[str]:
+    """Find the descriptors that some task has.
+
+    Args:
+        descriptors: One row per task.
+
+    Returns:
+        Their names.
+    """
+    return set(compress(descriptors.columns.tolist(), pd.notna(descriptors.to_numpy()).any(axis=0)))
 
 
 def shared_descriptors(train: pd.DataFrame, holdout: pd.DataFrame) -> list[str]:
@@ -44,7 +59,7 @@ def shared_descriptors(train: pd.DataFrame, holdout: pd.DataFrame) -> list[str]:
     Returns:
         Their names, sorted.
     """
-    return sorted(set(train.dropna(axis=1, how="all")) & set(holdout.dropna(axis=1, how="all")))
+    return sorted(known_descriptors(train) & known_descriptors(holdout))
 
 
 def standardised(

@@ -84,7 +84,7 @@ class TaskView(_Picklable):
     @property
     def names(self) -> list[str]:
         """The tasks, in the order of `descriptors`."""
-        return self.descriptors.index.tolist()
+        return list(self._names)
 
     def mask(self, tasks: Collection[str]) -> NDArray[np.bool_]:
         """Mark some tasks, many times faster than `Index.isin` does.
@@ -96,7 +96,7 @@ class TaskView(_Picklable):
             For each task of the view, whether it is among them.
         """
         wanted = set(tasks)
-        return np.array([name in wanted for name in self.names], dtype=bool)
+        return np.array([name in wanted for name in self._names], dtype=bool)
 
     def only(self, tasks: Collection[str]) -> "TaskView":
         """Narrow the view by name.
@@ -138,6 +138,10 @@ class TaskView(_Picklable):
             Its rows for this view's tasks.
         """
         return self._measure(measure)
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return self.descriptors.index.tolist()
 
     @cached_property
     def _measure(self) -> Callable[[Callable[["TaskView"], Floats]], Floats]:

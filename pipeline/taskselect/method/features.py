@@ -43,7 +43,8 @@ def task_features(evidence: Evidence) -> Features:
 
 
 def _columns(tasks: TaskView, names: list[str]) -> Floats:
-    described = tasks.descriptors.to_numpy(float)[:, tasks.descriptors.columns.get_indexer(names)]
+    columns = tasks.descriptors.columns.tolist()
+    described = tasks.descriptors.to_numpy(float)[:, [columns.index(name) for name in names]]
     return np.hstack([tasks.per_task(_behaviour), described])
 
 

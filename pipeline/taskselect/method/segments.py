@@ -72,16 +72,16 @@ def segment_labels(tasks: pd.DataFrame) -> pd.DataFrame:
         ('multiclass', 'under 1,000 rows')
     """
     known = tasks.reindex(columns=["group", "is_regression", "n_classes", "n_rows"])
-    regression, classes = known["is_regression"], known["n_classes"]
+    regression, classes = known["is_regression"].to_numpy(), known["n_classes"].to_numpy()
     kinds = {
-        "regression": (regression == 1) | (regression.isna() & (classes == 0)),
+        "regression": (regression == 1) | (pd.isna(regression) & (classes == 0)),
         "binary": classes == 2,
         "multiclass": classes > 2,
         "classification": regression == 0,
     }
-    types = pd.Series(np.select(list(kinds.values()), list(kinds), ""), tasks.index)
-    sizes = pd.cut(known["n_rows"], [0, *_SIZES.values()], right=False, labels=list(_SIZES))
-    return pd.DataFrame({"group": known["group"], "type": types.replace("", None), "size": sizes})
+    types = np.select(list(kinds.values()), list(kinds), np.array(None))
+    sizes = pd.cut(known["n_rows"].to_numpy(), [0, *_SIZES.values()], False, list(_SIZES))
+    return pd.DataFrame({"group": known["group"], "type": types, "size": sizes})
 
 
 def find_segments(
