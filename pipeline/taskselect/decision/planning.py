@@ -295,4 +295,4 @@ def _spelt_as(descriptors: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
 
 def _plain(name: str) -> str:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s_-]+", " ", name).casefold()
-    return re.sub(r"^(n|num|number of|#) | ", "", words)
+    return re.sub(r"^(n |# |number ?of|num(?!eric))| ", "", words)
