@@ -235,12 +235,14 @@ def split(log, production, change):
 @pytest.mark.parametrize(("name", "length"), [("calibrated", 4), ("n_rows", 14), ("all", 1)])
 def test_the_intervals_are_those_of_select_and_verdict(log, name, length, gap):
     production, change = large_tasks(log)[1:] + log.task_names[:2], Change("base", "s1")
-    weighted = Log(log.tasks.assign(weight=np.arange(40) % 3), log.runs)
+    # Far above 50, so that every part of the log is read as percentages.
+    runs = log.runs.assign(quality=log.runs["quality"] + 20)
+    weighted = Log(log.tasks.assign(weight=np.arange(40) % 3), runs)
     plan = select(
         *split(weighted, production, change), filter=name, length=length, pairing="matched"
     )
     unrun = (log.runs["task"] == plan.task_names[0]) & (log.runs["setup"] == "s1") & gap
-    weighted = Log(weighted.tasks, log.runs[~unrun])
+    weighted = Log(weighted.tasks, runs[~unrun])
     found = verdict(weighted, *change, plan=plan)
 
     scenario = Scenario(tuple(production), (change,))

@@ -2,6 +2,7 @@ from itertools import pairwise
 
 import pandas as pd
 import pytest
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from taskselect.evaluation.backtest import Recommendation
 from taskselect.report.backtest.figure import backtest_figure, save_backtest_figure
@@ -36,6 +37,14 @@ def test_no_loss_on_one_task_reads_as_such():
     axes = backtest_figure(table(["random"], [1], loss=0.0), None).axes[0]
     assert axes.get_xlim()[0] == 0
     assert axes.get_yticklabels()[0].get_text() == "random, 1 task"
+
+
+@pytest.mark.slow
+def test_the_png_and_the_pdf_share_one_layout(tmp_path, monkeypatch):
+    layouts = []
+    monkeypatch.setattr(ConstrainedLayoutEngine, "execute", layouts.append)
+    save_backtest_figure(table(["random"], [2, 4]), None, tmp_path)
+    assert len(layouts) == 1
 
 
 @pytest.mark.filterwarnings("error")
