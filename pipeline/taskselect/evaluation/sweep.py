@@ -307,11 +307,9 @@ def _losses(comparison: Comparison) -> Iterator[_Columns]:
     costs, lengths = comparison.engine.costs(comparison.changes), np.array(comparison.lengths)
     # Without gaps, the mean over changes can be taken before subtracting, and so only once.
     whole = not any(np.isnan(losses.sum()) for losses in comparison.losses.values())
-    before: Callable[[Floats], Floats]
     before, after = (_with_mean, np.asarray) if whole else (np.asarray, _with_mean)
-    floor, reference, all_tasks = map(
-        before, (comparison.floor, comparison.losses[REFERENCE], all_tasks)
-    )
+    floor, reference = before(comparison.floor), before(comparison.losses[REFERENCE])
+    all_tasks = before(all_tasks)
     for name, own in comparison.losses.items():
         losses = before(own)
         measures = {
