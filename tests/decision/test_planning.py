@@ -66,7 +66,9 @@ def test_without_run_times_there_is_a_plan_but_no_cost(log):
         select(untimed, production(), baseline="old", hours=3)
 
 
-@pytest.mark.parametrize("spelling", ["N Classes", "classes", "numClasses", "number of classes"])
+@pytest.mark.parametrize(
+    "spelling", ["N Classes", "classes", "nClasses", "numClasses", "number of classes"]
+)
 def test_descriptors_match_however_they_are_spelt(log, spelling):
     development = Log(log.tasks.rename(columns={"n_features": "n_classes"}), log.runs)
     clean, typed = (

@@ -284,15 +284,17 @@ def _settle_baseline(log: Log, production: Log, baseline: str | None) -> str | N
 
 def _spelt_as(descriptors: pd.DataFrame, model: pd.DataFrame) -> pd.DataFrame:
     """Two tables are typed by two people: `Classes` on one side is `n_classes` on the other."""
-    spellings = {_plain(name): name for name in model.columns if name not in descriptors}
-    renamed = {
-        name: spellings.pop(_plain(name))
-        for name in descriptors.columns
-        if name not in model and _plain(name) in spellings
-    }
+    renamed: dict[str, str] = {}
+    for known in model.columns.difference(descriptors.columns):
+        for name in descriptors.columns.difference([*model.columns, *renamed]):
+            if _spellings(name) & _spellings(known):
+                renamed[name] = known
+                break
     return descriptors.rename(columns=renamed)
 
 
-def _plain(name: str) -> str:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\s_-]+", " ", name).casefold()
-    return re.sub(r"^(n |# |number ?of|num(?!eric))| ", "", words)
+def _spellings(name: str) -> set[str]:
+    """Without case or separators, and with or without a leading "number of"."""
+    words = re.sub(r"[\s_-]+", " ", name).casefold()
+    bare = re.sub(r"^(n |# |number ?of|num(?!eric))", "", words)
+    return {words.replace(" ", ""), bare.replace(" ", "")}

@@ -102,7 +102,7 @@ def task_metrics(log: Log, scoring: Scoring) -> pd.DataFrame:
 def _best_values(kind: np.ndarray, highest: Floats, usual: Floats, metric: np.ndarray) -> Floats:
     """Medians decide the unit, so that one stray run cannot change every task's."""
 
-    def of_metric(values: Floats, statistic: str) -> Floats:
+    def of_metric(values: np.ndarray, statistic: str) -> np.ndarray:
         return pd.Series(values).groupby(metric).transform(statistic).to_numpy()
 
     is_score, above_one = np.isin(kind, _SCORES), usual > 1 + 1e-6

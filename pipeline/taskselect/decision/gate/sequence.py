@@ -200,7 +200,8 @@ class SequentialTest:
 
     def doubtful(self, name: str) -> list[Slot]:
         """A slot on a further task of each segment that `name` seems to hurt, from few tasks."""
-        ran, found = _by_task(self.slots[name]), []
+        ran = _by_task(self.slots[name])
+        found: list[Slot] = []
         for members in self._model.segments:
             rows = [row for row in ran if members[row]]
             if len(rows) >= min(GATE.segment_tasks, members.sum()):
