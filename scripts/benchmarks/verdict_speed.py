@@ -1,4 +1,4 @@
-"""`verdict` on the published logs, against importing pandas and scipy.stats and reading them."""
+"""The whole `verdict` command on two published logs, against an earlier release's."""
 
 import argparse
 import tempfile
@@ -12,38 +12,42 @@ CHANGES = {
     "autogluon-ablation": ("AutoGluon_bq_noportfolio@1h", "AutoGluon_bq@1h"),
     "autogluon-budgets": ("AutoGluon_bq_v1@5m", "AutoGluon_bq_v1@1h"),
 }
-REFERENCE = """
-import sys, pandas, scipy.stats
-pandas.read_csv(sys.argv[1] + "/tasks.csv"), pandas.read_parquet(sys.argv[1] + "/runs.parquet")
+FROM_CHECKOUT = """
+import runpy, sys
+sys.path.insert(0, sys.argv.pop(1) + "/pipeline")
+runpy.run_module("taskselect", run_name="__main__")
 """
+
+
+def cpu_seconds(checkout: Path, *arguments: str) -> float:
+    return measure("-c", FROM_CHECKOUT, checkout, *arguments).cpu_seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shared", type=Path, required=True, help="the reference data's folder")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--release", type=Path, required=True, help="a checkout to compare with")
+    parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    targets = []
+    checkouts, targets = [options.release, Path(__file__).parents[2]], []
     for name, (baseline, modified) in CHANGES.items():
         log = options.shared / "logs" / name
         common = [f"log={log}", f"baseline={baseline}", "pairing=matched"]
-        verdict = ["-m", "taskselect", "verdict", *common, f"modified={modified}"]
+        verdict = ["verdict", *common, f"modified={modified}"]
         with tempfile.TemporaryDirectory() as scratch:
-            plan = Path(scratch, "plan.json")
-            measure("-m", "taskselect", "select", *common, f"production={log}", f"out={plan}")
-            rounds = [
-                [
-                    measure("-c", REFERENCE, log),
-                    measure(*verdict),
-                    measure(*verdict, f"plan={plan}"),
-                ]
-                for _ in range(options.rounds)
-            ]
-        for place, kind in [(1, "no plan"), (2, "with a plan")]:
-            wall = median(usage[place].seconds / usage[0].seconds for usage in rounds)
-            cpu = median(usage[place].cpu_seconds / usage[0].cpu_seconds for usage in rounds)
-            targets.append(Target(f"{name}, {kind}: time / reference", wall, at_most=1.5))
-            targets.append(Target(f"{name}, {kind}: CPU time / reference", cpu))
+            plans = {checkout: Path(scratch, f"{n}.json") for n, checkout in enumerate(checkouts)}
+            for checkout, plan in plans.items():
+                cpu_seconds(checkout, "select", *common, f"production={log}", f"out={plan}")
+            for kind in ("no plan", "with a plan"):
+                ratios = []
+                for _ in range(options.rounds):
+                    then, now = (
+                        cpu_seconds(checkout, *verdict, *[f"plan={plan}"] * (kind != "no plan"))
+                        for checkout, plan in plans.items()
+                    )
+                    ratios.append(now / then)
+                label = f"{name}, {kind}: CPU time / the release's"
+                targets.append(Target(label, median(ratios), at_most=1.2))
     conclude(targets)
 
 
