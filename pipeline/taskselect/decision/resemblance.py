@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+import scipy  # it loads `spatial` on first use, which spares a verdict that time
 
 from taskselect.method.descriptors import standardised, with_log_counts
 
@@ -42,7 +42,7 @@ class Resemblance:
         self._tasks, self._scores = development.index.to_numpy()[usable], train.to_numpy()[usable]
         alike, outside = described.copy(), np.zeros(len(names), dtype=bool)
         if described.any():
-            candidates = KDTree(self._scores)
+            candidates = scipy.spatial.KDTree(self._scores)
             outside = _out_of_range(development, production)
             alike &= candidates.query(scores)[0] <= max(_usual_gap(candidates), _LEAST_GAP)
             alike &= ~outside
@@ -56,13 +56,13 @@ class Resemblance:
         found: dict[str, list[str]] = {task: [] for task in planned}
         chosen = np.flatnonzero([task in found for task in self._tasks])
         if len(self._alike) and len(chosen):
-            _, rows = KDTree(self._scores[chosen]).query(self._alike_scores)
+            _, rows = scipy.spatial.KDTree(self._scores[chosen]).query(self._alike_scores)
             for task, nearest in zip(self._alike, self._tasks[chosen[rows]], strict=True):
                 found[nearest].append(task)
         return found
 
 
-def _usual_gap(tasks: KDTree) -> float:
+def _usual_gap(tasks: "scipy.spatial.KDTree") -> float:
     if tasks.n < 2:
         return 0.0
     sample = tasks.data[:: math.ceil(tasks.n / _GAPS_SAMPLED)]

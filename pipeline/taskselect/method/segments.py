@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import KDTree
+import scipy  # it loads `spatial` on first use, which spares a verdict that time
 
 from taskselect.logs import Log
 from taskselect.method.descriptors import standardised
@@ -127,5 +127,7 @@ def _neighbours(development: pd.DataFrame, production: pd.DataFrame) -> dict[str
     holdout = holdout[production[holdout.columns].notna().any(axis=1)]
     if train.empty or holdout.empty:
         return {}
-    _, rows = KDTree(train).query(holdout, k=range(1, min(_NEIGHBOURS, len(train)) + 1))
+    _, rows = scipy.spatial.KDTree(train).query(
+        holdout, k=range(1, min(_NEIGHBOURS, len(train)) + 1)
+    )
     return dict(zip(holdout.index, train.index.to_numpy()[rows].tolist(), strict=True))
