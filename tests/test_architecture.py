@@ -41,6 +41,7 @@ def test_every_sub_package_has_its_place():
     assert parts == {*MAY_IMPORT, "commands"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("part", MAY_IMPORT)
 def test_imports_run_one_way_and_only_commands_know_hydra(part):
     modules = list(imported_modules(part))
@@ -49,6 +50,7 @@ def test_imports_run_one_way_and_only_commands_know_hydra(part):
     assert {module[0] for module in modules}.isdisjoint({"hydra", "omegaconf"})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_inside_a_folder_imports_run_one_way_too(folder):
     prefix = ["taskselect", *folder.split("/")]

@@ -50,6 +50,7 @@ def test_the_guides_commands_print_what_it_shows(cli):
     assert Path("policy.yaml").read_text() in (DOCS / "guide.md").read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("example")
 def test_the_commands_of_a_fixed_plan_print_what_its_page_shows(cli):
     _, importing = code_blocks("guide.md")[0]
@@ -64,6 +65,7 @@ def test_actionlint_accepts_the_guides_workflow():
     subprocess.run(["actionlint", "-"], input=workflow, text=True, check=True)
 
 
+@pytest.mark.slow
 def test_the_api_pages_code_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(DOCS / "example", tmp_path / "example"))
     names = {}

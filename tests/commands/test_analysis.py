@@ -121,6 +121,7 @@ def test_an_edit_to_a_module_that_a_filter_imports_is_seen(cli, synthetic_folder
     assert gains[0] == gains[2] != gains[1]
 
 
+@pytest.mark.slow
 def test_a_short_sweep_prints_its_losses_and_one_line_on_untested_claims(cli, synthetic_folder):
     options = [f"log={synthetic_folder}", *QUICK[:3], "filters=[n_rows]", "partition=random"]
     lines = cli("sweep", *options).out.splitlines()

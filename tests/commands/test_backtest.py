@@ -49,6 +49,7 @@ def test_json_has_every_filter_at_every_length_and_the_figure_has_its_table(back
     pd.testing.assert_frame_equal(pd.read_csv("out/backtest.csv"), table, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_given_scenarios_make_a_table_and_a_recommendation(backtest, log):
     better = log.runs["quality"] + 9 * (log.runs["setup"] == "s0")
     write_log(Log(log.tasks, log.runs.assign(quality=better)), "log")
@@ -88,6 +89,7 @@ def test_without_run_times_the_cost_is_unknown_and_cannot_be_limited(cli, log):
     assert (refused.status, "needs the runs' seconds" in refused.err) == (2, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -17,6 +17,7 @@ def assert_refused(result, cause):
     assert not Path("out/store.sqlite").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -65,6 +66,7 @@ def test_a_studys_values(cli, arguments, cause):
     assert_refused(cli(*SMALL, *arguments), cause)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

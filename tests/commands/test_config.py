@@ -22,6 +22,7 @@ def write(path, text):
     Path(path).write_text(text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
@@ -47,6 +48,7 @@ def test_a_wrong_option_or_type_is_one_line(cli, words, cause):
     assert cause in result.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["file://{}/more", "pkg://more"])
 def test_the_search_path_holds_studies_setups_and_modules(cli, tmp_path, monkeypatch, path):
     monkeypatch.syspath_prepend(tmp_path)
@@ -77,6 +79,7 @@ def test_a_primary_config_may_hold_the_search_path(cli):
     assert options_of("study=small", config_dir="mine", config_name="night").repeats == 7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "changes"),
     [

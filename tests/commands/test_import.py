@@ -31,6 +31,7 @@ def test_names_arrive_as_typed(cli, tmp_path):
     assert result.json["read"] == {source.name: "1 row", "tasks.csv": "descriptors of 1 task"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", ["params.metric", "Run Name", "métrique (test)", "007"])
 @pytest.mark.parametrize("form", ["where={}=a=1", "where=[{}=a=1,setup=old]"])
 def test_rows_are_chosen_by_any_column(cli, tmp_path, column, form):
@@ -49,6 +50,7 @@ def test_a_csv_log_holds_no_formula_and_reads_back_the_same(cli, tmp_path):
     assert read_log(tmp_path / "log") == read_log(tmp_path / "exact")
 
 
+@pytest.mark.slow
 def test_an_append_remembers_the_columns_and_their_direction(cli, tmp_path):
     def run(text, *options):
         write(tmp_path / "r.csv", text)
@@ -96,6 +98,7 @@ def test_a_folder_a_pattern_or_a_list(cli, tmp_path, source):
     assert "Setups: new, old" in cli(*TABLE, f"source={source}", "out=log").out
 
 
+@pytest.mark.slow
 def test_a_log_is_added_to_but_never_replaced(cli, tmp_path):
     def run(text, *options):
         write(tmp_path / "r.csv", text)
@@ -112,6 +115,7 @@ def test_a_log_is_added_to_but_never_replaced(cli, tmp_path):
     assert (tmp_path / "log/runs.csv").read_text() == changed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -17,6 +17,7 @@ def world(cli):
     return world
 
 
+@pytest.mark.slow
 def test_next_lists_runs_until_it_can_give_the_verdict(cli, world):
     text = cli(*NEXT, "modified=1e3", "runs=3", "gate=true", "markdown=comment.md")
     assert (text.status, Path("comment.md").exists()) == (5, False)
@@ -43,6 +44,7 @@ def test_next_takes_several_candidates_and_a_log_without_times(cli, world):
     assert cli(*NEXT, "modified=other", "runs=0").status == 2
 
 
+@pytest.mark.slow
 def test_outcomes_gives_one_row_a_change(cli, world):
     outcomes = pd.DataFrame({"baseline": "base", "modified": ["old0", "x"], "p_improve": 0.6})
     write_log(Log(world.production, outcomes=outcomes), "production")

@@ -63,11 +63,13 @@ def test_an_override_that_run_reads_as_the_same_names(cli):
     assert [name.replace("\\$", "$") for name in override.value()] == names
 
 
+@pytest.mark.slow
 def test_each_job_of_a_sweep_writes_its_own_plan(cli):
     assert cli(*SELECT, "-m", "filter=n_rows", "length=2,3").status == 0
     assert [len(read_plan(f"plan-length={n}.json").tasks) for n in (2, 3)] == [2, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("option", "message"),
     [

@@ -15,6 +15,7 @@ def files(tmp_path):
     write_log(development(), tmp_path / "log")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("effect", "status"), [(3, 0), (-3, 3), (0, 4)])
 def test_only_a_gate_turns_the_decision_into_a_status(cli, effect, status):
     write_log(Log(None, noisy_runs([effect] * 10)), "log")
@@ -69,6 +70,7 @@ def test_setups_are_named_as_typed(cli, names):
     assert [payload.json[key] for key in ("baseline", "modified", "decision")] == [*names, "ship"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [

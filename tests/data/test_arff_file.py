@@ -10,6 +10,7 @@ def column(kind, *rows, name="x", encoding="utf-8"):
     return read_arff(text.encode(encoding)).squeeze("columns")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
 @pytest.mark.parametrize("plain_rows", [0, 100_000])
 def test_either_encoding_gives_the_same_words(encoding, plain_rows):

@@ -32,6 +32,7 @@ def positives(split):
     return sum(part.labels.sum() for part in (split.train, split.validation, split.test))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["010", "1.10", "12:30", "1e3", "Null"])
 def test_a_class_or_a_column_is_the_text_that_was_typed(fetch, tmp_path, name):
     keys = f"path: d.csv, target: 01, drop_columns: [1.10, no, 0x1F], positive_class: {name}"
@@ -41,6 +42,7 @@ def test_a_class_or_a_column_is_the_text_that_was_typed(fetch, tmp_path, name):
     assert positives(split) == CLASSES[name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "overrides",
     [
@@ -54,6 +56,7 @@ def test_so_it_is_on_the_command_line(fetch, tmp_path, overrides):
     assert (list(split.train.features), positives(split)) == (["1.10"], CLASSES["1.10"])
 
 
+@pytest.mark.slow
 def test_so_it_is_in_a_studys_file_and_behind_an_anchor(fetch, cli, tmp_path):
     (tmp_path / "mine/study").mkdir()
     (tmp_path / "mine/study/s.yaml").write_text(
@@ -64,6 +67,7 @@ def test_so_it_is_in_a_studys_file_and_behind_an_anchor(fetch, cli, tmp_path):
     assert positives(only_split(tmp_path)) == CLASSES["010"]
 
 
+@pytest.mark.slow
 def test_a_lost_data_set_is_named_and_fails_the_command(fetch, tmp_path):
     customers().to_parquet(tmp_path / "here.parquet")
     text = "here: &spec {openml_id: 1, target: churned}\ngone: *spec\n"

@@ -107,6 +107,7 @@ def test_a_study_and_describe_compute_a_users_descriptor_alike(own_descriptor, t
     assert studied.tasks["visits"].item() == pytest.approx(train.features["visits"].mean() + 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "message"),
     [

@@ -32,6 +32,7 @@ def test_a_download_is_the_same_task_as_the_file_and_then_needs_no_network(tmp_p
     assert server.requests == ["/a.csv"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "reply", "keys", "reason"),
     [

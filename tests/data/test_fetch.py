@@ -45,6 +45,7 @@ def test_the_fingerprint_is_fixed_for_good(tmp_path):
     assert task_of(table, tmp_path).fingerprint[:16] == "e539fa8c2c6520d0"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("yes", "no", "positive"),
     [("won", "nowin", "won"), (1, 0, 1), (1.0, 0.0, "1"), (True, False, True), ("yes", "no", True)],

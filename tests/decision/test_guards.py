@@ -47,6 +47,7 @@ def test_one_task_that_was_run_blocks_planned_or_not(log, plan, planned, quality
     assert repr(task) in found.blockers[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("metric", "old", "new", "harm"),
     [

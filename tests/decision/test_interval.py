@@ -13,6 +13,7 @@ def after_wins(wins, tasks):
     return population_interval([WIN] * wins + [-WIN] * (tasks - wins), [1] * tasks, [1] * tasks)
 
 
+@pytest.mark.slow
 def test_one_repeat_never_ships_a_no_op_more_than_5_percent_of_the_time():
     for tasks in range(1, 61):
         shipping = [wins for wins in range(tasks + 1) if after_wins(wins, tasks)[0] > 0.5]
@@ -42,6 +43,7 @@ def test_many_tasks_give_about_students_interval():
     assert population_interval(logits, [100] * 400, [10] * 400) == pytest.approx(student, abs=0.002)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repeats", [1, 3, 10])
 @pytest.mark.parametrize("tasks", [3, 8, 30])
 def test_a_simulated_no_op_is_seldom_shipped(tasks, repeats):

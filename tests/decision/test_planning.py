@@ -66,6 +66,7 @@ def test_without_run_times_there_is_a_plan_but_no_cost(log):
         select(untimed, production(), baseline="old", hours=3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spelling", ["N Classes", "classes", "nClasses", "numClasses", "number of classes"]
 )
@@ -88,6 +89,7 @@ def test_no_descriptor_in_common_is_a_limit_or_refused(log):
         select(log, other, filter="descriptors")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filter", FILTERS)
 def test_a_production_task_is_not_confused_with_its_namesake(log, filter):
     def planned(names):
@@ -177,6 +179,7 @@ class Halved(NearestByDescriptor):
         return Selection(super().select(evidence, length, rng).tasks, (0.5 / length,) * length)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filter", ["random", "descriptors", Drawn(), Halved("n_rows")])
 def test_hours_give_the_plan_of_the_last_length_that_fits(log, filter):
     def plan(**limit):

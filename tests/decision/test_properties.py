@@ -47,6 +47,7 @@ def figures(verdict):
     return decide(verdict.interval), verdict.p_improve, *verdict.interval
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("planned", [False, True], ids=["all tasks", "plan"])
 @settings(max_examples=6)
 @given(seed=st.integers(0, 2**16), pairing=st.sampled_from(["all", "matched"]))

@@ -58,6 +58,7 @@ def test_a_published_log_gives_the_expected_losses_and_calibrated_meets_its_targ
     assert ours["decided"].min() >= 0.55
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["calibrated", "n_rows"])
 @pytest.mark.parametrize("modified", ["s0", "s1", "s2"])
 def test_an_outcome_is_what_select_and_verdict_would_have_given(log, name, modified):
@@ -155,6 +156,7 @@ def test_a_choice_of_unrun_or_production_tasks_is_left_out_with_the_reason(log):
     assert "chose 't039'" in replayed.left_out["rash"]
 
 
+@pytest.mark.slow
 def test_rounding_takes_no_loss_below_0_and_no_cost_above_1():
     for tasks in range(6, 16):
         log = sized_log(np.random.default_rng(0), tasks, setups=1)
@@ -193,6 +195,7 @@ def test_a_filter_that_answered_only_some_changes_is_not_recommended():
     assert recommend(table.assign(verdicts=[100, 50])).filter == "ours"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["descriptors", "calibrated"])
 @pytest.mark.parametrize("share", [0.12, 0.2, 0.3, 0.45, 0.6])
 def test_within_a_cost_it_scores_the_plan_that_select_makes(log, name, share):
@@ -231,6 +234,7 @@ def split(log, production, change):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("gap", [False, True])
 @pytest.mark.parametrize(("name", "length"), [("calibrated", 4), ("n_rows", 14), ("all", 1)])
 def test_the_intervals_are_those_of_select_and_verdict(log, name, length, gap):

@@ -124,6 +124,7 @@ def as_row(selection, evidence):
     return weights.reindex(evidence.train.names, fill_value=0.0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FILTERS)
 def test_the_engines_weights_are_those_of_select(log, name):
     one, changes = FILTERS[name], changes_of(log)
@@ -139,6 +140,7 @@ def test_the_engines_weights_are_those_of_select(log, name):
                 np.testing.assert_allclose(weights[row, column], expected, atol=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(FILTERS.keys() - {"all", "calibrated"}))
 def test_within_a_cost_a_filter_is_lengthened_until_select_would_not_fit(log, name):
     one, partition, change = FILTERS[name], draw(log, 1), changes_of(log)[0]

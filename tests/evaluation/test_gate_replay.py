@@ -18,6 +18,7 @@ def whole(world):
     return Log(world.tasks.assign(n_rows=np.geomspace(100, 1e6, 30)), world.runs, info=world.info)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("repeats", [1, 2, 4])
 def test_the_replay_is_the_gate_that_a_user_would_have_had(repeats):
     world = World({"new": 0.6}, repeats=repeats)

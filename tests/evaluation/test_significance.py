@@ -32,6 +32,7 @@ def test_our_tests_hold_their_level_and_the_papers_does_not():
     assert rates["p_paired"].mean() > allowed
 
 
+@pytest.mark.slow
 def test_our_tests_find_a_planted_effect():
     rates = rejection_rates(planted=True, logs=6).loc["random", "n_rows", "random"]
     assert rates["p_permuted"] == 1

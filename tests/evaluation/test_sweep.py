@@ -37,6 +37,7 @@ def log():
     return synthetic_log(np.random.default_rng(0), groups=(8, 6), changes=3, trials=10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["all", "n_rows", "descriptors", "oracle"])
 def test_losses_agree_with_plain_loops(log, name):
     runs = log.runs.copy()
@@ -170,6 +171,7 @@ def test_what_the_log_cannot_support_is_left_out_by_name(log):
     assert set(result.losses["filter"]) == {"random", "n_rows", "descriptors"}
 
 
+@pytest.mark.slow
 def test_tasks_that_were_never_run_move_no_result(log):
     unrun = log.tasks.assign(task=log.tasks["task"] + "x")
     listed = pd.concat([log.tasks, unrun, unrun.assign(task=unrun["task"] + "x")])

@@ -46,6 +46,7 @@ def held_out(log):
     return (log.tasks["group"] == "other").to_numpy()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "seed"), [("performance", 0), *((name, n) for name in VOTERS[:2] for n in range(4))]
 )

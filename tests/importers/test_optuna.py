@@ -40,6 +40,7 @@ def database(path):
     return optuna.storages.RDBStorage(f"sqlite:///{path}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("open_storage", [journal, database])
 def test_a_study_is_a_run_of_its_best_complete_trial(tmp_path, open_storage):
     storage = open_storage(tmp_path / "v1.any")
@@ -163,6 +164,7 @@ def test_naming_that_does_not_work_is_refused(tmp_path, arguments, cause):
         import_optuna(tmp_path / "j.log", **arguments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("multi_index", [False, True])
 @pytest.mark.parametrize(
     "save",

@@ -37,6 +37,7 @@ def test_an_mlflow_export(load):
     ]
 
 
+@pytest.mark.slow
 def test_run_ids_as_repeats_let_exports_overlap(load, tmp_path):
     columns = {**COLUMNS, "repeat": "Run ID"}
     later = MLFLOW.replace("RUNNING,007,1.9,1,", "FINISHED,007,1.9,1,0.3")

@@ -95,6 +95,7 @@ def test_a_task_is_recognised_by_its_outside_id(tmp_path):
     assert append_log(log_of("numerai28_6", "new"), tmp_path).log.task_names == ["numerai28.6"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tables", ["csv", "parquet"])
 def test_added_runs_leave_the_rest_of_the_log(tmp_path, tables):
     outcomes = pd.DataFrame([{"baseline": "v1", "modified": "v2", "p_improve": 1.0}])

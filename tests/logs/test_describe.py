@@ -49,6 +49,7 @@ def everything_in(folder):
     return b"".join(contents(folder).values()).decode()
 
 
+@pytest.mark.slow
 def test_only_what_is_asked_for_leaves(cli, tmp_path, production):
     sizes = {}
     for out, options in {
@@ -65,6 +66,7 @@ def test_only_what_is_asked_for_leaves(cli, tmp_path, production):
     assert log.info.shared_folds
 
 
+@pytest.mark.slow
 def test_opaque_names_give_nothing_away_and_the_key_maps_them_back(cli, tmp_path, production):
     options = ("describe", production, "baseline=base", "opaque=true", "tables=csv")
     key = cli(*options, "out=share", "json=true").json["key"]
@@ -116,6 +118,7 @@ def releases(tasks=6, **columns):
     return Log(pd.DataFrame({"task": [f"t{n}" for n in range(tasks)], **columns}), runs_of(*runs))
 
 
+@pytest.mark.slow
 def test_outcomes_leave_as_weighted_numbers_without_runs(cli, tmp_path):
     write_log(releases(weight=[3, 1, 1, 1, 1, 1]), tmp_path / "all")
     cli("describe", "log=all", "outcomes=[v1,v2,v3,v2..v1]", "opaque=true", "out=share")
@@ -137,6 +140,7 @@ def test_chosen_setups_leave_with_their_runs(tmp_path):
     assert rows_of(shared.outcomes, "modified", "error_reduction") == [("v2", 0)]
 
 
+@pytest.mark.slow
 def test_an_outcome_that_would_give_a_task_away_is_refused(tmp_path):
     log = releases()
     is_v3_on_t1 = (log.runs["task"] == "t1") & (log.runs["setup"] == "v3")
@@ -161,6 +165,7 @@ def test_descriptors_can_be_chosen(tmp_path, production):
         describe_log(log, names={"acmea": "x"})
 
 
+@pytest.mark.slow
 def test_a_folder_of_data_files(cli, tmp_path):
     write(
         tmp_path / "data/007.csv",
@@ -189,6 +194,7 @@ def test_a_slip_among_numbers_is_pointed_out(cli, tmp_path):
     assert "but 'about 3' does not read" in cli("describe", "data=a.csv", "target=y", "out=o").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

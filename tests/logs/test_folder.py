@@ -85,6 +85,7 @@ class Killed(BaseException):
     pass
 
 
+@pytest.mark.slow
 def test_a_writer_that_stops_at_any_step_leaves_the_old_log_or_the_new(tmp_path, monkeypatch):
     def stopping(function, steps_left):
         def step(*arguments, **keywords):
@@ -128,6 +129,7 @@ def test_a_reader_that_meets_a_writer_gets_one_whole_log(tmp_path, monkeypatch):
     assert read_log(tmp_path) == NEW
 
 
+@pytest.mark.slow
 def test_reading_a_clean_log_imports_nothing_slow(tmp_path):
     write_log(OLD, tmp_path, tables="csv")
     code = (

@@ -53,6 +53,7 @@ def test_a_log_survives_a_round_trip(tables, arguments):
     assert read.info == log.info
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(frames(), st.integers(0, 1000))
 def test_row_and_column_order_do_not_change_a_byte(arguments, seed):

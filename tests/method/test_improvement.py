@@ -47,6 +47,7 @@ def test_reference_values(shared):
         assert improvement_probability(table["logit"]) == pytest.approx(case["p_improve"], abs=1e-7)
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(QUALITIES, QUALITIES), min_size=1, max_size=4))
 def test_agrees_with_plain_loops_and_mirrors_when_swapped(tasks):
     qualities = {f"t{place}": {"old": old, "new": new} for place, (old, new) in enumerate(tasks)}

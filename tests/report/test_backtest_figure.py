@@ -16,6 +16,7 @@ def table(filters, lengths, shifted=True, loss=0.1):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lengths", [[2, 4, 8, 16], range(1, 21), [2, 4, 8, 9]])
 def test_the_lengths_labels_do_not_overlap(lengths):
     with styled():

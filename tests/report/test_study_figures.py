@@ -114,6 +114,7 @@ def test_each_difference_is_drawn_at_its_size_under_the_strictest_test_that_find
     assert marks["Not significant"] == [gains["n_rows", "random"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", ["12", "13", "15"])
 def test_the_picture_says_which_change_and_which_shift_it_shows(study, number):
     shifted = study_of(

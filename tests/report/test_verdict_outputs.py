@@ -64,6 +64,7 @@ def scaled(factor, seconds=1.0):
     return runs.assign(quality=1 - error, seconds=np.where(is_new, seconds, 1.0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("runs", "options", "start"),
     [

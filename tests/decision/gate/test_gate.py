@@ -7,6 +7,7 @@ from taskselect.report.verdict import to_payload, to_terminal
 from tests.decision.gate.worlds import NOISE, World
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shared", [True, False])
 @pytest.mark.parametrize(("gain", "decision"), [(4, "ship"), (-4, "hold")])
 def test_a_clear_change_is_decided_at_the_first_look(gain, decision, shared):
@@ -92,6 +93,7 @@ def test_the_baseline_is_run_where_the_log_lacks_it():
     assert not any("run it there" in warning for warning in verdict.warnings)
 
 
+@pytest.mark.slow
 def test_commits_are_judged_in_turn_from_an_empty_log_and_become_history():
     world = World({f"c{n}": 4 * n for n in (1, 2, 3)}, history=0)
     done, notes = [], []
@@ -119,6 +121,7 @@ def test_it_uses_the_logs_own_repeat_numbers():
         assert {run.repeat for run in gate.ask()} == {11}
 
 
+@pytest.mark.slow
 def test_each_segment_is_covered_before_it_ships():
     world = World({"new": 5})
     world.tasks["group"] = [f"g{n % 12}" for n in range(30)]
@@ -149,6 +152,7 @@ def test_harm_that_cannot_be_repeated_blocks():
         assert (verdict.decision, "severe_harm" in verdict.failed_rules) == ("inconclusive", True)
 
 
+@pytest.mark.slow
 def test_the_verdicts_guards_and_policy_apply(tmp_path):
     world = World({"new": 8})
     (tmp_path / "policy.yaml").write_text("max_time_ratio: 0.5")
@@ -172,6 +176,7 @@ def test_a_segment_that_looks_hurt_gets_more_of_its_tasks_run_before_it_ships():
     assert (verdict.decision, verdict.failed_rules) == ("inconclusive", ("hurt_segment",))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lacking", [(), ("base",), ("base", "old0", "old1", "old2")])
 def test_the_limits_hold_for_all_setups_together(lacking):
     world = World({"a": 0, "b": 0})
@@ -194,6 +199,7 @@ def test_a_limit_on_time_learns_a_price_from_the_first_run_or_says_that_it_canno
         gate.ask()
 
 
+@pytest.mark.slow
 def test_the_best_of_several_wins_and_losers_are_dropped_early():
     done, verdict = World({"bad": -4, "best": 5, "fair": 2, "same": 0}).play()
     counts = pd.Series([run.setup for run in done]).value_counts()
@@ -243,6 +249,7 @@ def test_it_judges_the_column_that_a_verdict_would():
     assert gate.verdict().decision == "ship"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

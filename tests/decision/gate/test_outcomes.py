@@ -37,6 +37,7 @@ def earlier(log):
     return log.replace(runs=log.runs[log.runs["setup"] != "new"])
 
 
+@pytest.mark.slow
 def test_outcomes_show_select_and_the_gate_a_shift_that_no_descriptor_does(sides):
     world, log, production = sides
     found = []

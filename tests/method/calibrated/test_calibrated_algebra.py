@@ -32,6 +32,7 @@ def test_a_covariance_solves_as_its_matrix_does(factors):
     assert covariance.times(vector) == pytest.approx(dense(covariance) @ vector)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("quality", ["quality", "test_quality"])
 @pytest.mark.parametrize("ties", ["half", "strict"])
 @pytest.mark.parametrize("pairing", ["all", "matched"])
