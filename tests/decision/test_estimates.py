@@ -125,8 +125,9 @@ def test_differences_at_rounding_level_are_ties(nudge):
     assert (found.p_improve, found.error_reduction) == (0.5, 0)
 
 
-def test_tiny_losses_that_really_differ_are_no_ties():
-    runs = runs_of(old={"a": [-2e-12]}, new={"a": [-1e-12]})
+@pytest.mark.parametrize(("old", "new"), [(-2e-12, -1e-12), (-0.000301570, -0.000301569)])
+def test_tiny_losses_that_really_differ_are_no_ties(old, new):
+    runs = runs_of(old={"a": [old]}, new={"a": [new]})
     assert verdict(runs, "old", "new").tasks["won"].tolist() == [1]
 
 

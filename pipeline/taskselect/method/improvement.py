@@ -78,10 +78,10 @@ class RankedRuns:
 def rounding_error(quality: Floats) -> Floats:
     """The largest difference from each quality that still counts as a tie.
 
-    It is the precision of a 32-bit float or, near zero, the ninth decimal.
+    It is the precision of a 32-bit float or, for a small quality, up to a millionth of it.
     """
     size = np.abs(quality)
-    return np.maximum(2e-7 * size, np.clip(1e-3 * size, 1e-15, 2e-9))
+    return np.maximum(2e-7 * size, np.clip(1e-6 * size, 1e-15, 2e-9))
 
 
 def _ranks(task: Positions, quality: Floats) -> Positions:
