@@ -1,11 +1,14 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from taskselect.logs.folder import read_log
 
 PAGE = Path(__file__).parents[2] / "docs" / "standin.md"
 
 
+@pytest.mark.slow
 def test_the_manuals_space_and_learner_run(cli, tmp_path):
     files = re.findall(r"```\w+\n# (mine/\S+)\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
     for name, content in files:

@@ -20,6 +20,7 @@ def untimed(result):
     return [replace(trial, seconds=None, elapsed=None) for trial in result.trials]
 
 
+@pytest.mark.slow
 def test_a_budget_in_trials_repeats_exactly_on_a_cold_or_a_warm_cache(tmp_path):
     problem, test_labels = make_problem(problems.mixed, tmp_path)
     system = pickle.loads(pickle.dumps(load_system()))
@@ -30,6 +31,7 @@ def test_a_budget_in_trials_repeats_exactly_on_a_cold_or_a_warm_cache(tmp_path):
     assert roc_auc_score(test_labels, once.test) > 0.95
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("optimizer", shipped("optimizer"))
 def test_the_result_is_the_best_trials_under_every_optimizer(optimizer, tmp_path):
     problem, _ = make_problem(problems.noisy, tmp_path)
@@ -42,6 +44,7 @@ def test_the_result_is_the_best_trials_under_every_optimizer(optimizer, tmp_path
     assert result.family in {t.params["family"] for t in result.trials if t.quality == best}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("optimizer", shipped("optimizer"))
 @pytest.mark.parametrize("budget", [Budget(1e-6), Budget(trials=1)])
 def test_the_least_budget_still_gives_a_model(optimizer, budget, tmp_path):
@@ -52,6 +55,7 @@ def test_the_least_budget_still_gives_a_model(optimizer, budget, tmp_path):
     assert roc_auc_score(test_labels, result.test) > 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setup", ["baseline", "library_swap"])
 @pytest.mark.parametrize(("columns", "rows"), [(problems.blank, 50), (problems.mixed, 8)])
 def test_no_trial_fails_on_a_task_with_next_to_nothing_in_it(setup, columns, rows, tmp_path):

@@ -28,6 +28,7 @@ def search(system, problem, trials):
     return result
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", TYPES)
 @pytest.mark.parametrize("optimizer", shipped("optimizer"))
 def test_every_optimizer_returns_its_best_trial(optimizer, kind, tmp_path):
@@ -39,6 +40,7 @@ def test_every_optimizer_returns_its_best_trial(optimizer, kind, tmp_path):
     assert skill(problem, test_labels, result.test) > 0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "metric", "least"),
     [

@@ -92,6 +92,7 @@ def test_the_tasks_that_select_writes_keep_the_baseline_in_the_log(cli, monkeypa
     assert "unknown task 'z'" in cli("run", *study, "add=[z]").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tables", ["parquet", "csv"])
 def test_columns_that_a_user_adds_stay_with_their_rows(make_batch, run, tables):
     batch = make_batch(BASELINE, repeats=1)

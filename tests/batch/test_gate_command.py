@@ -52,6 +52,7 @@ def test_the_command_does_the_runs_that_the_gate_asks_for_and_no_more(gate, tmp_
     assert len(calls(tmp_path)) == len(asked)
 
 
+@pytest.mark.slow
 def test_a_slip_in_the_program_leaves_the_log_alone(gate, tmp_path):
     Path("bench.py").write_text("import no_such_module")
     before = results(tmp_path)
@@ -91,11 +92,13 @@ def test_a_log_with_no_runs_can_be_gated_by_the_test_quality_as_a_new_study_is()
     assert {run.setup for run in runs} == {"old", "new"}
 
 
+@pytest.mark.slow
 def test_a_gate_that_is_out_of_time_does_not_ship(gate):
     result = gate("modified=better", "stop_after=0.001s", "json=true")
     assert (result.status, result.json["done"]) == (4, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -56,6 +56,7 @@ def committed():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [[], ["run"], ["run", "dry_run=true"]])
 def test_without_some_of_its_data_the_study_is_refused_and_left_as_it_is(cli, study, command):
     before = committed()
@@ -66,6 +67,7 @@ def test_without_some_of_its_data_the_study_is_refused_and_left_as_it_is(cli, st
     assert committed() == before
 
 
+@pytest.mark.slow
 def test_a_study_that_lacks_a_data_set_does_the_rest_and_exits_with_1(cli, study):
     Path("mirror/c.parquet").unlink()
     result = cli("run", *study, "mirror=mirror", "out=new", "setups=[base]", "json=true")
@@ -106,6 +108,7 @@ def test_a_log_that_loses_runs_is_announced_and_kept_whole(cli, study, narrowing
     assert read_log(PUBLISHED / "log") == whole
 
 
+@pytest.mark.slow
 def test_a_log_that_only_grows_is_not_copied(cli, study):
     result = cli("run", *study, "mirror=mirror", "repeats=3", "retry_failed=true", "json=true")
     assert (result.json["ran"], result.json["earlier_logs"]) == (14, [])
@@ -123,6 +126,7 @@ def test_a_multirun_takes_the_runs_that_it_shares_with_the_log(cli, study):
     assert committed() == before
 
 
+@pytest.mark.slow
 def test_a_refused_store_leaves_the_recorded_config_alone(cli, study):
     before = committed()
     (PUBLISHED / "store.sqlite").write_text("not a store")

@@ -54,6 +54,7 @@ def test_anything_else_is_a_failure(output, code, status, error):
     assert error in result.error
 
 
+@pytest.mark.slow
 def test_names_reach_the_program_as_text_in_the_drivers_environment(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OMP_NUM_THREADS", "7")

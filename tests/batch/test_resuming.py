@@ -61,6 +61,7 @@ def test_the_log_is_the_same_in_whatever_order_runs_end(
     assert timeless(make_batch().log) == undisturbed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("after", [3, 13])
 def test_ctrl_c_writes_the_log_and_the_batch_resumes_to_the_same_one(
     make_batch, run, undisturbed, after
@@ -103,6 +104,7 @@ def test_an_edit_that_changes_the_best_configurations_redoes_the_warm_starts(mak
     assert set(after["setup"][after["run_key"] != before["run_key"]]) == {"baseline", "transfer"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change", [{"seed": 1}, {"budget": Budget(trials=4)}, {"budget": Budget(seconds=3)}]
 )
@@ -123,6 +125,7 @@ def test_a_moved_folder_resumes(make_batch, run, tmp_path):
     assert run(make_batch(out="else where?#é")).ran == 8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tables", ["parquet", "csv"])
 def test_the_log_alone_resumes_even_between_donors_and_warm_starts(
     make_batch, run, undisturbed, tables

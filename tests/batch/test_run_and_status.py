@@ -25,6 +25,7 @@ def counts(result):
     return tuple(result.json[key] for key in ("done", "failed", "missing"))
 
 
+@pytest.mark.slow
 def test_run_and_status_count_the_runs_and_say_why_some_failed(cli, study, tmp_path):
     result = cli("run", *study, "repeats=1", "workers=2", "json=true")
     assert (result.status, counts(result)) == (1, (7, 1, 0))
@@ -46,6 +47,7 @@ def test_run_and_status_count_the_runs_and_say_why_some_failed(cli, study, tmp_p
     assert not (tmp_path / "committed/store.sqlite").exists()
 
 
+@pytest.mark.slow
 def test_a_csv_edited_in_place_has_its_runs_missing_again(cli, study, tmp_path):
     cli("run", *study)
     with (tmp_path / "mine/c.csv").open("a") as file:

@@ -161,6 +161,7 @@ def test_trials_written_in_several_chunks_are_the_same_log(
     assert timeless(make_batch(out="chunks").log) == undisturbed
 
 
+@pytest.mark.slow
 def test_the_log_is_rewritten_as_repeats_complete(make_batch, run, monkeypatch):
     monkeypatch.setattr("taskselect.batch.store.export._FIRST_EXPORT_SECONDS", 0)
     monkeypatch.setattr("taskselect.batch.store.export._WORK_PER_EXPORT", 0)

@@ -195,6 +195,7 @@ def test_cancelling_ends_the_run(do, journal):
     assert not is_alive(read_journal(journal)[0][1])
 
 
+@pytest.mark.slow
 def test_a_run_records_its_libraries_and_its_processor(do):
     libraries = do(fake_setup("fake")).libraries
     assert libraries["numpy"] == [np.__version__]

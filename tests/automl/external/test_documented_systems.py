@@ -5,6 +5,8 @@ import re
 import sys
 from pathlib import Path
 
+import pytest
+
 from taskselect.logs.folder import read_log
 
 PAGE = Path(__file__).resolve().parents[3] / "docs" / "systems.md"
@@ -15,6 +17,7 @@ def test_the_plug_in_is_under_30_lines():
     assert len(FILES["mine/my_forest.py"].splitlines()) < 30
 
 
+@pytest.mark.slow
 def test_each_documented_setup_runs(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     (tmp_path / "mine" / "setup").mkdir(parents=True)

@@ -28,6 +28,7 @@ def awkward_table():
     return table.assign(code=[f"c{row // 2}" for row in range(400)], empty=None, constant=1)
 
 
+@pytest.mark.slow
 @needs_flaml
 @pytest.mark.parametrize(
     "keys",
@@ -78,6 +79,7 @@ def test_a_number_beyond_float32_fails_no_learner(problem_of):
     assert np.isfinite(result.test).all()
 
 
+@pytest.mark.slow
 @needs_flaml
 def test_a_trial_budget_repeats_exactly(problem_of):
     problem, _ = problem_of(customers(), drop_columns=["note"])

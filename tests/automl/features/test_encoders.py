@@ -71,6 +71,7 @@ def test_target_encodings_do_not_leak_a_rows_own_label():
         assert auc(columns.labels, block.matrix[:, 0]) == pytest.approx(0.5, abs=0.04)
 
 
+@pytest.mark.slow
 @given(st.lists(st.text(max_size=20), min_size=1, max_size=4))
 def test_the_quick_character_count_is_scikit_learns(texts):
     plain = HashingVectorizer(analyzer="char_wb", ngram_range=(2, 5), **text._HASHING)

@@ -50,6 +50,7 @@ def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("encodings")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("columns", KINDS)
 def test_learns_from_each_kind_of_column(learner, columns, cache):
     problem, test_labels = make_problem(columns, cache)
@@ -59,6 +60,7 @@ def test_learns_from_each_kind_of_column(learner, columns, cache):
     assert auc(test_labels, last.predict(job.data.test)) > 0.85
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", ["number", "level", "text"])
 @pytest.mark.parametrize("kind", ["multiclass", "regression"])
 def test_learns_each_type_of_task_and_keeps_its_checkpoints(learner, kind, column, cache):

@@ -14,6 +14,7 @@ from tests.automl.optimizers.toy import SPACE, Toy, height, optimize
 TRIALS = 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", shipped("optimizer"))
 def test_tries_the_starts_first_stays_in_the_space_and_repeats_itself(name):
     optimizer, starts = load("optimizer", name), SPACE.starts()
@@ -47,6 +48,7 @@ def best_of_random_searches():
     return [optimize(Random(), TRIALS, seed, SPACE.starts()).best for seed in range(40)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "optimizer",
     [TPE(), BOHB(), Forest(), *map(GaussianProcess, ["pi", "ei", "ucb", "thompson"])],
