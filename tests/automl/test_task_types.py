@@ -10,9 +10,10 @@ from taskselect.automl import Budget
 from taskselect.automl.learners.base import Learner
 from taskselect.automl.space import Space
 from taskselect.automl.standin import StandIn
+from taskselect.commands.shared.catalog import build
 from taskselect.data import Part
 from taskselect.errors import InputError
-from tests.automl.configs import load, load_system, shipped
+from tests.automl.configs import definition, load, load_system, shipped
 from tests.automl.problems import make_typed_problem, skill
 
 TYPES = ["multiclass", "regression"]
@@ -84,9 +85,12 @@ def test_the_ensemble_is_as_good_as_its_best_member_on_validation(kind, tmp_path
 @pytest.mark.parametrize("setup", ["baseline", "library_swap"])
 def test_a_hundred_classes(setup, tmp_path):
     problem, test_labels = make_typed_problem("multiclass", tmp_path, classes=100, rows=500)
-    result = load_system(setup).search(problem, Budget(seconds=2), 0)
-    assert "failed" not in {trial.state for trial in result.trials}
-    assert skill(problem, test_labels, result.test) > 0.5
+    hurried = load_system(setup).search(problem, Budget(seconds=1), 0)
+    assert "failed" not in {trial.state for trial in hurried.trials}
+    assert hurried.test.shape == (len(test_labels), 100)
+    # What a budget in seconds reaches depends on the machine, so quality is held to one in trials.
+    linear = build(definition("setup", setup)["system"] | {"families": ["linear"]}, (StandIn,), "")
+    assert skill(problem, test_labels, search(linear, problem, 1).test) > 0.5
 
 
 def test_a_constant_target_is_predicted(tmp_path):
