@@ -80,6 +80,13 @@ def test_a_holdout_leans_as_strongly_as_asked():
         assert mean_rank(strength) == pytest.approx(ranks @ odds / odds.sum(), abs=0.6)
 
 
+@pytest.mark.parametrize("holdout_size", [1, 18])
+def test_no_task_is_on_both_sides_of_a_resample(holdout_size):
+    (layout,), _ = lay_out(described(group=["openml"] * 30), Sizes(["random"]))
+    drawn = layout.draw_resampled(50, 10, (12, holdout_size), np.random.default_rng(0))
+    assert not (drawn.train[..., np.newaxis] == drawn.holdout[:, np.newaxis]).any()
+
+
 @pytest.mark.parametrize("shift_by", [None, "n_rows"])
 def test_related_tasks_stay_on_one_side_in_partitions_and_in_resamples(shift_by):
     family = ["big"] * 14 + [f"pair{place // 2}" for place in range(16)] + [None] * 10

@@ -53,6 +53,22 @@ def test_the_main_figure_has_one_scale_and_the_same_columns_in_each_row(study):
     np.testing.assert_allclose(line.get_ydata(), rows["excess_loss"])
 
 
+class FirstTasks(taskselect.Filter):
+    def select(self, evidence, length, rng):
+        return taskselect.Selection.equal(evidence.train.names[:length])
+
+
+@pytest.mark.parametrize(("others", "columns"), [(6, [1, 2, 6]), (2, [1, 2, 8])])
+def test_a_plain_filter_leaves_the_main_figures_columns_alike(monkeypatch, others, columns):
+    monkeypatch.setattr("taskselect.evaluation.sweep._CALLS", 4)
+    monkeypatch.setattr("taskselect.evaluation.sweep._ENOUGH_PARTITIONS", 2)
+    log = synthetic_log(np.random.default_rng(0), groups=(12 - others, others), trials=0)
+    swept = study_of(log, [FirstTasks()], train_size=4, lengths=[1], n_partitions=4)
+    titles = [axes.get_title() for axes in draw(swept, "7").axes[:6]]
+    assert [int(title.split()[0]) for title in titles[:3]] == columns
+    assert titles[3:] == ["", "", ""]  # the second row has a title only where it differs
+
+
 def test_the_main_figures_whiskers_are_those_of_the_paired_difference(study):
     whiskers = draw(study, "7").axes[-1].collections
     ends = np.array([one.get_segments()[0][:, 1] for one in whiskers])

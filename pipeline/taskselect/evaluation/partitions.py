@@ -145,7 +145,7 @@ class Layout:
             (samples,) = sides
             keys = np.take_along_axis(rng.random((len(samples), samples.max() + 1)), samples, 1)
             in_order = np.take_along_axis(samples, keys.argsort(axis=1), axis=1)
-            sides = np.split(in_order, [samples.shape[1] * sizes[0] // sum(sizes)], axis=1)
+            sides = _split_between_tasks(in_order, samples.shape[1] * sizes[0] // sum(sizes))
         return _from_both_ends(sides, sizes, rng)
 
     def permutations(self, count: int, rng: np.random.Generator) -> Positions:
@@ -210,6 +210,16 @@ class Layout:
         return Partitions(np.sort(train), np.sort(holdout))[np.flatnonzero(left >= fewest)]
 
 
+def _split_between_tasks(rows: Positions, cut: int) -> list[Positions]:
+    """Cut rows in which a task's copies are adjacent. One that is cut leaves the longer side."""
+    if 2 * cut < rows.shape[1]:
+        return _split_between_tasks(rows[:, ::-1], rows.shape[1] - cut)[::-1]
+    longer, shorter = rows[:, :cut], rows[:, cut:]
+    is_cut = longer == shorter[:, :1]
+    others = np.arange(cut) % np.maximum(cut - is_cut.sum(axis=1, keepdims=True), 1)
+    return [np.take_along_axis(longer, others, axis=1), shorter]
+
+
 def _from_both_ends(
     sides: list[Positions], sizes: tuple[int, int], rng: np.random.Generator
 ) -> Partitions:
@@ -238,10 +248,12 @@ def three_of(values: Iterable[int]) -> list[int]:
         values: The sizes.
 
     Returns:
-        The smallest, a middle and the largest.
+        The smallest, a middle and the largest; all of them if there are no more than three.
     """
     ordered = sorted({*map(int, values)})
-    return sorted({ordered[0], ordered[(len(ordered) - 1) // 3], ordered[-1]})
+    if len(ordered) <= 3:
+        return ordered
+    return [ordered[0], ordered[(len(ordered) - 1) // 3], ordered[-1]]
 
 
 def short_length(train_size: int) -> int:

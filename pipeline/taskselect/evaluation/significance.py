@@ -20,6 +20,7 @@ from taskselect.method.improvement import Change, weighted_logits
 _NO_DIFFERENCE = 1e-12  # rounding error, as when two filters take every task
 # With fewer, the spread between resamples could not be told from their own noise.
 _FEWEST_RESAMPLES, _FEWEST_PER_RESAMPLE = 20, 4
+_ENOUGH_PER_RESAMPLE = 20  # up to here, more partitions of each do more good than more resamples
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,10 @@ def summarise(values: Floats, count: int, resamples: int) -> Summary:
         noise = variance / known
         known_within, means, variances = _moments(resampled)
         usable, _, spread = _moments(means)
-        # Each resample has few partitions, whose noise is in `spread` too.
-        total = noise + np.maximum(spread - _moments(variances / known_within)[1], 0.0)
+        # Each resample has few partitions, whose noise is in `spread` too. What is left without it
+        # may be near zero by luck, so it counts as no less than its own standard error.
+        between = spread - _moments(variances / known_within)[1]
+        total = noise + np.maximum(between, spread * np.sqrt(2 / (usable - 1)))
         freedom = (usable - 1) * np.clip((total / spread) ** 2, 0.0, 1.0)  # Satterthwaite's
     errors = np.sqrt(noise), np.sqrt(total)
     return Summary(known, mean, *errors, np.maximum(freedom, 1.0), np.sqrt(noise + spread), usable)
@@ -190,8 +193,8 @@ class Comparison:
 
     def _rows(self, real: int, resampled: int) -> Positions:
         grid = np.arange(self.count, len(self.partitions)).reshape(self._resamples, -1)
-        each = max(resampled // self._resamples, _FEWEST_PER_RESAMPLE)
-        used = grid[: max(resampled // each, _FEWEST_RESAMPLES) if resampled else 0, :each]
+        count = min(max(resampled // _ENOUGH_PER_RESAMPLE, _FEWEST_RESAMPLES), len(grid))
+        used = grid[: count if resampled else 0, : max(resampled // count, _FEWEST_PER_RESAMPLE)]
         return np.append(np.arange(min(real, self.count)), used)
 
 

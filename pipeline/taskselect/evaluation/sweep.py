@@ -24,7 +24,7 @@ _Columns = dict[str, Any]
 REFERENCE = "random"
 MOST_PARTITIONS = 20_000
 _MOST_ROWS = 1_000_000  # of the table of partitions
-_RESAMPLES_FOR_BANDS, _RESAMPLES_FOR_TESTS, _PARTITIONS_PER_RESAMPLE = 30, 100, 40
+_RESAMPLES, _PARTITIONS_PER_RESAMPLE = 100, 40
 _PERMUTATIONS, _PARTITIONS_PER_PERMUTATION = 199, 200
 # A filter without array code is called about this often on real partitions, and on resampled ones.
 _CALLS, _ENOUGH_PARTITIONS = 15_000, 200
@@ -278,12 +278,11 @@ def _compare(
     # One seed for every holdout size: nested partitions make the sizes comparable.
     rng = np.random.default_rng([design.seed, KINDS.index(layout.kind)])
     real_rng, resample_rng, permutation_rng, filter_rng = rng.spawn(4)
-    tested, sizes = holdout_size in _tested_sizes(layout), (layout.train_size, holdout_size)
-    resamples = _RESAMPLES_FOR_TESTS if tested else _RESAMPLES_FOR_BANDS
+    sizes = layout.train_size, holdout_size
     real = layout.draw(design.n_partitions, sizes, real_rng)
-    resampled = layout.draw_resampled(resamples, _PARTITIONS_PER_RESAMPLE, sizes, resample_rng)
+    resampled = layout.draw_resampled(_RESAMPLES, _PARTITIONS_PER_RESAMPLE, sizes, resample_rng)
     seed = int(filter_rng.integers(2**63))
-    comparison = Comparison(engine, changes, real, resampled, resamples, layout.lengths, seed)
+    comparison = Comparison(engine, changes, real, resampled, _RESAMPLES, layout.lengths, seed)
     return comparison, permutation_rng
 
 

@@ -205,16 +205,18 @@ def _grid(
 def _holdout_sizes(
     data: pd.DataFrame, choose: Callable[[Sequence[int]], list[int]]
 ) -> dict[str, list[int]]:
-    """By kind, from those that every filter had; the same for each kind, if that loses no panel."""
+    """By kind, from those that every filter had; first those that every kind has."""
     complete = {}
     for kind, rows in data.groupby("partition", sort=False):
         filters = rows.groupby("holdout_size")["filter"].nunique()
         complete[str(kind)] = filters.index[filters == filters.max()].tolist()
-    own = {kind: choose(sizes) for kind, sizes in complete.items()}
     common = sorted(set.intersection(*map(set, complete.values())))
-    if common and len(choose(common)) >= max(map(len, own.values())):
-        return dict.fromkeys(own, choose(common))
-    return own
+    shared, columns = choose(common) if common else [], {}
+    for kind, sizes in complete.items():
+        own = choose(sizes)
+        further = [size for size in reversed(own) if size not in common]
+        columns[kind] = shared + sorted(further[: len(own) - len(shared)])
+    return columns
 
 
 def _plot_losses(
