@@ -82,7 +82,7 @@ def test_a_holdout_leans_as_strongly_as_asked():
 
 @pytest.mark.parametrize("holdout_size", [1, 18])
 def test_no_task_is_on_both_sides_of_a_resample(holdout_size):
-    (layout,), _ = lay_out(described(group=["openml"] * 30), Sizes(["random"]))
+    (layout,), _ = lay_out(described()[:30], Sizes(["random"]))
     drawn = layout.draw_resampled(50, 10, (12, holdout_size), np.random.default_rng(0))
     assert not (drawn.train[..., np.newaxis] == drawn.holdout[:, np.newaxis]).any()
 
