@@ -20,6 +20,14 @@ def pytest_ignore_collect(collection_path):
     return (collection_path.suffix == ".py" and not collection_path.match("test_*")) or None
 
 
+def pytest_collection_modifyitems(config, items):
+    """Tests that download gigabytes run only if `-m` names them."""
+    if "environments" not in config.getoption("markexpr"):
+        heavy = [item for item in items if item.get_closest_marker("environments")]
+        config.hook.pytest_deselected(items=heavy)
+        items[:] = [item for item in items if not item.get_closest_marker("environments")]
+
+
 @pytest.fixture(scope="session")
 def shared():
     """Third-party data sets, logs and expected values, which the project may not carry."""

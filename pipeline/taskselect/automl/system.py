@@ -1,7 +1,6 @@
 """What an AutoML system is given, and what it gives back."""
 
 import math
-import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
@@ -14,6 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from taskselect.automl.arrays import Matrix, Vector
+from taskselect.automl.children import children_seconds
 from taskselect.data import Objective, Part, TaskType
 from taskselect.errors import InputError, unknown_name
 
@@ -64,15 +64,16 @@ class Budget:
         return replace(self, seconds=float(self.seconds * factor))
 
     def now(self) -> float:
-        """Read this budget's clock. CPU time counts child processes once they have ended.
+        """Read this budget's clock.
+
+        CPU time counts a child from `Environment.start` as it runs, and others once they end.
 
         Returns:
             Seconds since an arbitrary start.
         """
         if self.clock == "wall":
             return time.monotonic()
-        times = os.times()
-        return time.process_time() + times.children_user + times.children_system
+        return time.process_time() + children_seconds()
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 from taskselect.logs.append import Appended, add_runs, append_log
 from taskselect.logs.checks import normal_name
 from taskselect.logs.describe import describe_log
-from taskselect.logs.folder import read_log, write_log
-from taskselect.logs.log import Log, LogInfo, TaskInfo
+from taskselect.logs.folder import read_info, read_log, write_log
+from taskselect.logs.log import EnvironmentInfo, Log, LogInfo, TaskInfo
 from taskselect.logs.storage import log_files
 
 __all__ = [
     "Appended",
+    "EnvironmentInfo",
     "Log",
     "LogInfo",
     "TaskInfo",
@@ -17,6 +18,7 @@ __all__ = [
     "describe_log",
     "log_files",
     "normal_name",
+    "read_info",
     "read_log",
     "write_log",
 ]

@@ -183,7 +183,20 @@ def encode_info(info: LogInfo, escaped: bool) -> bytes:
         The same bytes for the same content.
     """
     version = _ESCAPED_VERSION if escaped else FORMAT_VERSION
-    return json_bytes(replace(info, format_version=version), order="deterministic")
+    return json_bytes(replace(info, format_version=version).content(), order="deterministic")
+
+
+def read_info(folder: Path) -> LogInfo:
+    """Read a log's `log.json` alone.
+
+    Args:
+        folder: The log's, which need not exist.
+
+    Returns:
+        Its content, or the defaults if there is no such file.
+    """
+    file = log_files(folder).get(INFO_FILE)
+    return _read_info(file)[0] if file else LogInfo()
 
 
 def is_escaped(files: dict[str, Path]) -> bool:

@@ -1,9 +1,10 @@
 """The `Log` type."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -52,6 +53,23 @@ class TaskInfo:
 
 
 @dataclass(frozen=True)
+class EnvironmentInfo:
+    """An environment in which a setup, or a part of one, ran.
+
+    Attributes:
+        requirements: What the setup asked for.
+        versions: What that was resolved to: the Python, and then every package.
+
+    Example:
+        >>> EnvironmentInfo(["six"], ["python==3.11", "six==1.17.0"]).versions[-1]
+        'six==1.17.0'
+    """
+
+    requirements: list[str]
+    versions: list[str]
+
+
+@dataclass(frozen=True)
 class LogInfo:
     """The content of `log.json`.
 
@@ -61,6 +79,7 @@ class LogInfo:
         tasks: What is known of each task.
         unavailable: By data set, why it has no task.
         libraries: By library, the versions that ran.
+        environments: By setup, those of its own.
 
     Example:
         >>> Log(None, info=LogInfo(shared_folds=True)).info.shared_folds
@@ -72,6 +91,11 @@ class LogInfo:
     tasks: dict[str, TaskInfo] = field(default_factory=dict)
     unavailable: dict[str, str] = field(default_factory=dict)
     libraries: dict[str, list[str]] = field(default_factory=dict)
+    environments: dict[str, list[EnvironmentInfo]] = field(default_factory=dict)
+
+    def content(self) -> Any:
+        """Return it for msgspec to encode: without `environments`, if there are none."""
+        return replace(self, environments=self.environments or cast(Any, msgspec.UNSET))
 
 
 class Log:

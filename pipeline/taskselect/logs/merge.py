@@ -105,11 +105,17 @@ class _Merger:
             name: sorted({*old.libraries.get(name, []), *new.libraries.get(name, [])})
             for name in new.libraries
         }
+        environments = {
+            setup: [*known, *(each for each in added if each not in known)]
+            for setup, added in new.environments.items()
+            for known in [old.environments.get(setup, [])]
+        }
         return replace(
             old,
             tasks=tasks,
             unavailable=new.unavailable | old.unavailable,
             libraries=old.libraries | libraries,
+            environments=old.environments | environments,
         )
 
     def _disagree(self, what: str, part: str, ours: object, theirs: object) -> None:

@@ -117,7 +117,7 @@ def log_digest(log: Log) -> str:
         (list(table), pd.util.hash_pandas_object(table, index=False).to_numpy().tobytes())
         for table in log.tables.values()
     ]
-    return digest(tables, log.info)
+    return digest(tables, log.info.content())
 
 
 def source_digest(*objects: Any) -> str:

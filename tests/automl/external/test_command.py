@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from taskselect.automl.external.command import CommandFailed, CommandSystem
+from taskselect.automl.external import CommandSystem
+from taskselect.automl.external.exchange import CommandFailed
 from taskselect.automl.system import Budget, Trial
 from taskselect.errors import InputError
 from tests.automl.problems import make_problem, make_typed_problem, pictures
@@ -142,7 +143,7 @@ def test_scripts_among_the_arguments_decide_staleness(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in ("fit.py", "helper.py"):
         (tmp_path / name).touch()
-    monkeypatch.setattr(shutil, "which", lambda name: name)
+    monkeypatch.setattr(shutil, "which", lambda name, path: name)
     system = CommandSystem(["python", "fit.py", "x" * 5000, 3], depends_on=["helper.py"])
     assert system.files() == [tmp_path / "fit.py", tmp_path / "helper.py"]
 

@@ -20,7 +20,12 @@ from numpy.typing import ArrayLike
 
 from taskselect.automl import Budget, Params, Problem, Result, System, Trial
 from taskselect.batch.execution.request import Phase, RunRequest, failure_status
-from taskselect.batch.planning.revision import code_revision, files_revision
+from taskselect.batch.planning.revision import (
+    code_revision,
+    environments_in,
+    environments_revision,
+    files_revision,
+)
 from taskselect.batch.runs import RunResult, RunStatus, one_line
 from taskselect.data import Split, read_split
 from taskselect.errors import InputError
@@ -58,11 +63,14 @@ class SystemRun(RunRequest):
     )
 
     def load(self) -> None:
-        """Import the system, and check that it is the driver's."""
+        """Import the system, check that it is the driver's, and build its environments."""
         sys.path.extend(path for path in self.import_paths if path not in sys.path)
         system, revision = _load(self.system)
-        if revision + files_revision(system) != self.revision:
+        environments = environments_in(system)
+        if revision + files_revision(system) + environments_revision(environments) != self.revision:
             raise InputError("its copy of the system is not the one that the batch began with")
+        for environment in environments:  # with the driver's versions, which are in the pickle
+            environment.build()
 
     def perform(self, enter: Callable[[Phase], None]) -> RunResult:
         """Prepare the task outside the budget, and search inside it; see `RunRequest`."""

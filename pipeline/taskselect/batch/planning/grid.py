@@ -3,13 +3,21 @@
 import json
 import pickle
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from taskselect.automl import Budget, Params, System
-from taskselect.batch.planning.revision import code_revision, digest, files_revision
+from taskselect.automl.environments import Environment
+from taskselect.batch.planning.revision import (
+    code_revision,
+    digest,
+    environments_in,
+    environments_revision,
+    files_revision,
+)
 from taskselect.batch.runs import Slot
 from taskselect.data import Task, TaskType
 from taskselect.errors import InputError, list_names, unknown_name
@@ -58,6 +66,17 @@ class Setup:
     budget_factor: float = 1.0
     warm_start: WarmStart | None = None
     text_only: bool = False
+
+    @cached_property
+    def environments(self) -> list[Environment]:
+        """Those of its system and of the system's parts."""
+        try:
+            return environments_in(self.system)
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            raise InputError(
+                f"the system of the setup {self.name!r} does not pickle ({error}); "
+                "keep only its options in it, and build the rest in search()"
+            ) from error
 
 
 @dataclass(frozen=True)
@@ -226,6 +245,19 @@ def donors_first(setups: Sequence[Setup]) -> list[Setup]:
         ) from error
 
 
+@contextmanager
+def naming(setup: Setup) -> Iterator[None]:
+    """Put a setup's name before any `InputError` of the block.
+
+    Args:
+        setup: The setup.
+    """
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"in the setup {setup.name!r}: {error}") from error
+
+
 def _suits(setup: GridSetup, task: GridTask) -> bool:
     has_text = task.descriptors.get("text_fraction", 0.0) > 0
     return task.type in setup.task_types and (has_text or not setup.text_only)
@@ -237,18 +269,16 @@ def _grid_task(task: Task) -> GridTask:
 
 
 def _grid_setup(setup: Setup, budget: Budget) -> GridSetup:
+    environments = setup.environments
     try:
         revision = code_revision(setup.system) + files_revision(setup.system)
-    except (pickle.PicklingError, TypeError, AttributeError) as error:
-        raise InputError(
-            f"the system of the setup {setup.name!r} does not pickle ({error}); "
-            "keep only its options in it, and build the rest in search()"
-        ) from error
     except OSError as error:
         raise InputError(
             f"the setup {setup.name!r} needs the file {error.filename} ({error.strerror}); "
             "check its path"
         ) from error
+    with naming(setup):
+        revision += environments_revision(environments)
     start = setup.warm_start and asdict(setup.warm_start)
     definition = _digest_of([setup.definition, start])
     own_budget = budget.times(setup.budget_factor)

@@ -5,7 +5,7 @@ import hashlib
 import io
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import decode_source, resolve_name
@@ -14,6 +14,7 @@ from types import FunctionType
 from typing import Any
 
 from taskselect.automl import System
+from taskselect.automl.environments import Environment
 
 _PACKAGE = "taskselect"
 _INSTALL_FOLDERS = {"site-packages", "dist-packages"}
@@ -49,7 +50,8 @@ def code_revision(system: System) -> str:
         if vars(ancestor).get("revision") is not None:
             break
         unnumbered.add(ancestor.__module__)
-    held = {item.__module__ for item in _code_in(system) - set(lineage) if _is_plug_in(item)}
+    code = set(_pickled(system, type | FunctionType))
+    held = {item.__module__ for item in code - set(lineage) if _is_plug_in(item)}
     sources = _with_own_imports(unnumbered | held)
     return digest(repr((system.revision, sorted(sources.items()))).encode())
 
@@ -68,20 +70,45 @@ def files_revision(system: System) -> str:
     return digest("".join(digests).encode())
 
 
+def environments_revision(environments: Iterable[Environment]) -> str:
+    """Hash the versions in a system's environments, resolving any that have none yet.
+
+    Args:
+        environments: From `environments_in`.
+
+    Returns:
+        A digest, or nothing if there are none.
+    """
+    versions = sorted(environment.resolve() for environment in environments)
+    return digest(repr(versions).encode()) if versions else ""
+
+
+def environments_in(system: System) -> list[Environment]:
+    """Find the environments of a system and of all its parts.
+
+    Args:
+        system: A setup's system.
+
+    Returns:
+        Those that its pickle holds.
+    """
+    return _pickled(system, Environment)
+
+
 @lru_cache(maxsize=1024)
 def _file_digest(path: Path, changed: int, size: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _code_in(system: System) -> set[Any]:
-    """The classes and functions that the system's pickle names."""
-    found = set()
+def _pickled(system: System, kind: Any) -> list[Any]:
+    """The objects of a kind that the system's pickle holds or names."""
+    found = []
 
     class Collector(pickle.Pickler):
         def reducer_override(self, item: Any) -> Any:
-            if isinstance(item, type | FunctionType):
-                found.add(item)
+            if isinstance(item, kind):
+                found.append(item)
             return NotImplemented
 
     Collector(io.BytesIO()).dump(system)

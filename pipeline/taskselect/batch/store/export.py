@@ -21,7 +21,7 @@ from taskselect.batch.runs import Slot, notify
 from taskselect.batch.store.database import Store
 from taskselect.batch.store.restore import restore, restore_batch, run_keys
 from taskselect.errors import InputError, counted
-from taskselect.logs import Log, TaskInfo, log_files, normal_name, read_log
+from taskselect.logs import EnvironmentInfo, Log, TaskInfo, log_files, normal_name, read_log
 from taskselect.logs.folder import write_log_in_chunks
 from taskselect.logs.schema import PARAMETER_PREFIX, is_parameter
 
@@ -237,9 +237,20 @@ def _without_trials(store: Store, keys: dict[Slot, str], batch: Batch, old: Log)
             name: why for name, why in batch.fetched.unavailable.items() if name not in about
         },
         libraries={name: sorted(libraries[name]) for name in sorted(libraries)},
+        environments=_environments({slot.setup for slot in keys}, batch, old),
     )
     runs = _with_other_columns(runs, old.runs, "run_key")
     return old.replace(tasks=tasks, runs=runs if rows else None, info=info)
+
+
+def _environments(setups: set[str], batch: Batch, old: Log) -> dict[str, list[EnvironmentInfo]]:
+    """Those of the batch's setups, and those that the old log gives for the log's other setups."""
+    found, earlier = batch.environments, old.info.environments
+    for name in sorted(setups.difference(map(normal_name, batch.grid.setups), batch.grid.setups)):
+        known_as = name if name in old.setups else name.rpartition("@")[0]  # just gone stale
+        if known_as in earlier:
+            found[name] = earlier[known_as]
+    return found
 
 
 def _with_other_columns(new: pd.DataFrame, old: pd.DataFrame, key: str) -> pd.DataFrame:

@@ -1,0 +1,42 @@
+"""Child processes that do part of a search, and whose CPU time a budget counts as they run."""
+
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import psutil
+
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+_started: list[subprocess.Popen[Any]] = []
+os.register_at_fork(after_in_child=_started.clear)
+
+
+def start_child(
+    command: Sequence[str | os.PathLike[str]], variables: Mapping[str, str], **options: Any
+) -> subprocess.Popen[Any]:
+    """Start a process on one thread.
+
+    Args:
+        command: The program and its arguments.
+        variables: All of its environment variables.
+        **options: For `subprocess.Popen`.
+
+    Returns:
+        The process.
+    """
+    child = subprocess.Popen(command, env={**variables, **ONE_THREAD}, **options)
+    _started[:] = [*(other for other in _started if other.returncode is None), child]
+    return child
+
+
+def children_seconds() -> float:
+    """Read the CPU time of this process's children.
+
+    Returns:
+        That of all which have been waited for, and that so far of the others from `start_child`.
+    """
+    running = [psutil.Process(child.pid).cpu_times() for child in _started if child.poll() is None]
+    ended = os.times()
+    return ended.children_user + ended.children_system + sum(sum(times[:4]) for times in running)

@@ -1,0 +1,185 @@
+"""A Python script as an AutoML system, with its imports outside the budget.
+
+The script's side is `adapters/taskselect_adapter.py`. They exchange a program's files, and lines of
+JSON over a socket: the script says `imported` and `ready`, gets the budget and the seed, and may
+then ask for the quality of predictions.
+"""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from taskselect.automl.children import start_child
+from taskselect.automl.environments import Environment
+from taskselect.automl.external.exchange import CommandFailed, Output, read_result, write_problem
+from taskselect.automl.system import Budget, Problem, Result, System, check_task_types
+from taskselect.errors import InputError, unknown_name
+
+_SHIPPED = Path(__file__).with_name("adapters")
+_PROTOCOL = "taskselect_adapter.py"
+_ENDING = "_adapter.py"
+_POLL_SECONDS = 0.5
+
+
+class AdapterSystem(System):
+    """Run a script that hands its search function to `taskselect_adapter.serve`.
+
+    Args:
+        adapter: The name of a shipped one, or the path of a `.py` file.
+        requirements: Packages for an environment of its own, which must bring NumPy and pandas.
+            Without them it runs in ours.
+        python: That environment's version of Python, such as "3.9".
+        task_types: The types of task that it takes.
+        options: Keyword arguments of its search function.
+        depends_on: More files whose edits make stored runs stale.
+
+    Example:
+        >>> Path("mine.py").touch()
+        >>> AdapterSystem("mine.py", ["pandas"], python="3.9").environment.requirements
+        ['python==3.9', 'pandas']
+    """
+
+    revision = 1
+
+    def __init__(
+        self,
+        adapter: str,
+        requirements: Sequence[str] | None = None,
+        python: str | None = None,
+        task_types: Sequence[str] = ("binary",),
+        options: Mapping[str, Any] | None = None,
+        depends_on: Sequence[str] = (),
+    ) -> None:
+        if not isinstance(options, Mapping | None):
+            raise InputError(f"options is {options!r}; give a mapping, such as {{depth: 3}}")
+        if isinstance(depends_on, str) or not isinstance(depends_on, Sequence):
+            raise InputError(f"depends_on is {depends_on!r}; give a list, such as [mine/model.py]")
+        # A shipped one is kept by name, since a worker may have taskselect in another place.
+        self.script = _script_of(str(adapter))
+        self.environment = Environment.if_given(requirements, python)
+        self.task_types = check_task_types("task_types", task_types)
+        self.options = dict(options or {})
+        self.depends_on = [Path(str(name)).absolute() for name in depends_on]
+        self._waiting: _Process | None = None
+
+    def files(self) -> Sequence[Path]:
+        return [_SHIPPED / self.script, _SHIPPED / _PROTOCOL, *self.depends_on]
+
+    def prepare(self, problem: Problem) -> None:
+        if self._waiting is not None and self._waiting.problem is not problem:
+            self._waiting.close()
+            self._waiting = None
+        self._waiting = self._waiting or _Process(self, problem)
+
+    def search(self, problem: Problem, budget: Budget, seed: int) -> Result:
+        self.prepare(problem)
+        process, self._waiting = self._waiting, None
+        assert process is not None
+        with closing(process):
+            return process.search(budget, seed)
+
+
+class _Process:
+    """An adapter that has imported its library and read its problem, and can do one search."""
+
+    def __init__(self, system: AdapterSystem, problem: Problem) -> None:
+        self.problem = problem
+        with ExitStack() as stack:
+            name = stack.enter_context(tempfile.TemporaryDirectory(prefix="taskselect-"))
+            self._folder = Path(name)
+            write_problem(self._folder, problem, "csv", options=system.options)
+            self._socket, theirs = map(stack.enter_context, socket.socketpair())
+            self._socket.settimeout(_POLL_SECONDS)
+            with theirs:
+                self._child = _start(system, self._folder, theirs.fileno())
+            stack.callback(self._child.wait)
+            stack.callback(self._child.kill)
+            self._output = Output(self._child, self._folder)
+            try:
+                self._expect("imported")
+            except CommandFailed as error:  # as with an ImportError here, that is no setup's loss
+                raise InputError(f"{system.script.name} did not start: {error}") from error
+            self._expect("ready")
+            self.close = stack.pop_all().close
+
+    def search(self, budget: Budget, seed: int) -> Result:
+        self._send(asdict(budget) | {"seed": seed})
+        while self._receive() == "quality":
+            self._send(self._quality())
+        self._output.wait()
+        return read_result(self._folder, self.problem)
+
+    def _quality(self) -> dict[str, Any]:
+        began, problem = time.process_time(), self.problem
+        with np.load(self._folder / "asked.npz") as asked:
+            labels = asked.get("labels", problem.validation.labels)
+            try:
+                predictions = asked["predictions"]
+                if "labels" not in asked:  # so that a binary score counts as it will in the result
+                    predictions, _ = Result(predictions, predictions).predictions(problem)
+                answer: dict[str, Any] = {"quality": problem.objective.quality(labels, predictions)}
+            except ValueError as error:
+                answer = {"error": str(error)}
+        return answer | {"seconds": time.process_time() - began}
+
+    def _expect(self, word: str) -> None:
+        if self._receive() != word:
+            self._output.wait()
+            raise CommandFailed("the adapter ended early; its last line must call serve(search)")
+        self._send({})
+
+    def _send(self, message: dict[str, Any]) -> None:
+        with suppress(ConnectionError):  # it has ended, and its exit status will say why
+            self._socket.sendall(json.dumps(message).encode() + b"\n")
+
+    def _receive(self) -> str | None:
+        """None once it has ended, even if a process that it forked still holds the socket."""
+        line = b""
+        while not line.endswith(b"\n"):
+            try:
+                if not (chunk := self._socket.recv(64)):
+                    return None
+                line += chunk
+            except (TimeoutError, ConnectionError):
+                if self._child.poll() is not None:
+                    return None
+        return line.decode().strip()
+
+
+def _start(system: AdapterSystem, folder: Path, descriptor: int) -> subprocess.Popen[bytes]:
+    environment = system.environment
+    variables = environment.variables() if environment else dict(os.environ)
+    paths = filter(None, [str(_SHIPPED), variables.get("PYTHONPATH")])
+    python = environment.build() if environment else sys.executable
+    return start_child(
+        [python, _SHIPPED / system.script, str(descriptor), folder],
+        variables | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONUNBUFFERED": "1"},
+        cwd=folder,  # libraries leave files where they start
+        pass_fds=[descriptor],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+    )
+
+
+def _script_of(adapter: str) -> Path:
+    """The path, which is relative to the shipped adapters only for one of those."""
+    if adapter.endswith(".py"):
+        if not (path := Path(adapter).expanduser().absolute()).is_file():
+            raise InputError(f"the adapter {path} is not a file; correct the path")
+        return path
+    names = {file.name for file in _SHIPPED.glob(f"*{_ENDING}")} - {_PROTOCOL}
+    if adapter + _ENDING not in names:
+        raise unknown_name("adapter", adapter, [name.removesuffix(_ENDING) for name in names])
+    return Path(adapter + _ENDING)

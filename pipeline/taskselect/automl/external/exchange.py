@@ -1,0 +1,196 @@
+"""What passes between us and a program: the files of its folder, and its output."""
+
+import codecs
+import csv
+import json
+import shutil
+import subprocess
+import threading
+from dataclasses import dataclass, field
+from io import BufferedReader, BytesIO
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from PIL import Image
+
+from taskselect.automl.system import Params, Problem, Result, Trial
+from taskselect.data import Objective, TaskType, column_type
+from taskselect.errors import describe_exit
+from taskselect.files import replacing
+
+PROTOCOL_VERSION = 1
+_TAIL_BYTES = 2000
+_TAIL_CHARACTERS = 220  # with the words before them, they fit a run's one-line error
+_DRAIN_SECONDS = 1.0
+
+
+class CommandFailed(RuntimeError):
+    """The program failed, or did not keep to the protocol."""
+
+
+@dataclass(frozen=True)
+class _Details:
+    """The optional `result.json`."""
+
+    trials: list[Trial] = field(default_factory=list)
+    family: str | None = None
+    best_params: Params | None = None
+
+
+class Output:
+    """Passes a program's output on as the run's own, which outlasts a run that is killed.
+
+    Args:
+        program: Its standard output and error go to one pipe.
+        folder: The one that it was given.
+    """
+
+    def __init__(self, program: subprocess.Popen[bytes], folder: Path) -> None:
+        self._program, self._folder, self._tail = program, folder, bytearray()
+        # In a thread, since a stray grandchild may hold the pipe open long after the program ends.
+        self._thread = threading.Thread(target=self._relay, args=[program.stdout], daemon=True)
+        self._thread.start()
+
+    def wait(self) -> None:
+        """Wait for the program. If it fails, raise `CommandFailed` with its last lines."""
+        if (status := self._program.wait()) != 0:
+            self._thread.join(_DRAIN_SECONDS)
+            # Without the folder's random name, runs that fail alike have one error.
+            text = self._tail.decode(errors="replace").replace(str(self._folder), "FOLDER")
+            message = f"the program {describe_exit(status)}: {_last_lines(text)}".removesuffix(": ")
+            cause = subprocess.CalledProcessError(status, self._program.args)
+            raise CommandFailed(message) from cause
+
+    def _relay(self, output: BufferedReader) -> None:
+        with output, open(2, "wb", buffering=0, closefd=False) as stderr:
+            while chunk := output.read1():
+                self._tail[:] = (self._tail + chunk)[-_TAIL_BYTES:]
+                stderr.write(chunk)
+
+
+def cache_tables(problem: Problem, format: str) -> list[Path]:
+    """Write a task's tables and images into its cache, unless they are there.
+
+    Args:
+        problem: The task.
+        format: `csv` or `parquet`.
+
+    Returns:
+        The tables' files.
+    """
+    files = [problem.cache / "command" / f"{name}.{format}" for name in problem.tables]
+    for file, (name, features) in zip(files, problem.tables.items(), strict=True):
+        if not file.exists():
+            table = _with_image_files(features, name, file.parent)
+            with replacing(file) as scratch:
+                if format == "csv":
+                    scratch.write_bytes(_as_csv(table))
+                else:
+                    table.to_parquet(scratch, index=False)
+    return files
+
+
+def write_problem(folder: Path, problem: Problem, format: str, **more: Any) -> None:
+    """Fill a program's folder.
+
+    Args:
+        folder: An empty one.
+        problem: The task.
+        format: That of the tables.
+        **more: Further keys of `problem.json`.
+    """
+    for file in (files := cache_tables(problem, format)):
+        shutil.copy(file, folder)  # the program may edit its copy
+    if (images := files[0].with_name("images")).exists():
+        shutil.copytree(images, folder / "images", copy_function=shutil.copyfile)
+    for name, part in ("train", problem.train), ("validation", problem.validation):
+        np.savetxt(folder / f"{name}_labels.txt", part.labels, fmt="%s")
+    dtypes = problem.train.features.dtypes
+    description = {
+        "format_version": PROTOCOL_VERSION,
+        **more,
+        "type": problem.objective.type,
+        "n_classes": problem.objective.n_classes,
+        "metric": problem.objective.metric.name,
+        "columns": {name: column_type(dtype) for name, dtype in dtypes.items()},
+        "warm_start": list(problem.warm_start),
+    }
+    (folder / "problem.json").write_text(json.dumps(description), encoding="utf-8")
+
+
+def read_result(folder: Path, problem: Problem) -> Result:
+    """Read what a program has written.
+
+    Args:
+        folder: The program's.
+        problem: The task.
+
+    Returns:
+        Its result. Files that are not as documented raise `CommandFailed`.
+    """
+    details = _read_details(folder / "result.json")
+    validation, test = (
+        _read_scores(folder / f"{part}_scores.txt", len(problem.tables[part]), problem.objective)
+        for part in ("validation", "test")
+    )
+    return Result(validation, test, details.trials, details.family, details.best_params)
+
+
+def _as_csv(table: pd.DataFrame) -> bytes:
+    text = table.to_csv(index=False)
+    if "\r" in text:  # before Python 3.13, a lone carriage return gets no quotes
+        text = table.to_csv(index=False, quoting=csv.QUOTE_ALL)
+    return text.encode()
+
+
+def _with_image_files(features: pd.DataFrame, part: str, folder: Path) -> pd.DataFrame:
+    """The table with each image written under `folder`, and its relative path in its place."""
+
+    def write(cell: object, stem: str) -> str | None:
+        if not isinstance(cell, bytes):
+            return None
+        path = f"images/{stem}.{Image.open(BytesIO(cell)).format}".lower()
+        with replacing(folder / path) as scratch:
+            scratch.write_bytes(cell)
+        return path
+
+    table = features.copy()
+    for at, (name, column) in enumerate(features.items()):
+        if column_type(column.dtype) == "image":
+            table[name] = [write(cell, f"{part}-{at}-{row}") for row, cell in enumerate(column)]
+    return table
+
+
+def _last_lines(output: str) -> str:
+    """As one line: the last one, and as many whole ones before it as fit."""
+    lines = [" ".join(line.split()) for line in output.splitlines() if line.strip()]
+    while len(lines) > 1 and len(" ".join(lines)) > _TAIL_CHARACTERS:
+        del lines[0]
+    return " ".join(lines)[-_TAIL_CHARACTERS:]
+
+
+def _read_scores(file: Path, n_rows: int, objective: Objective) -> NDArray[np.float64]:
+    width = objective.n_classes if objective.type is TaskType.MULTICLASS else 1
+    line = "one number a line" if width == 1 else f"{width} probabilities a line, blanks between"
+    try:
+        scores = np.array(file.read_text(encoding="utf-8-sig").split(), dtype=float)
+    except FileNotFoundError:
+        raise CommandFailed(f"the program wrote no {file.name}") from None
+    except ValueError as error:
+        raise CommandFailed(f"{file.name} must hold {line} ({error})") from error
+    if len(scores) != n_rows * width:
+        raise CommandFailed(f"{file.name} has {len(scores)} scores for {n_rows} rows; give {line}")
+    return scores if width == 1 else scores.reshape(n_rows, width)
+
+
+def _read_details(file: Path) -> _Details:
+    if not file.exists():
+        return _Details()
+    try:
+        return msgspec.json.decode(file.read_bytes().removeprefix(codecs.BOM_UTF8), type=_Details)
+    except msgspec.DecodeError as error:
+        raise CommandFailed(f"{file.name} is not as documented ({error})") from error
