@@ -4,6 +4,6 @@ defaults:
   - override /tasks: demo
   - override /space: small
 
-repeats: 3
+repeats: 2
 budget:
   seconds: 0.3
