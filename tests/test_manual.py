@@ -1,4 +1,4 @@
-"""The guide's very commands, and the API page's very code, on the example that ships with them."""
+"""The tutorials' very commands and code, and the options that the manual names."""
 
 import re
 import runpy
@@ -11,7 +11,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from taskselect.commands.launching.registry import COMMANDS, Command
+from taskselect.commands.shared.options import declared, option_root
+
 DOCS = Path(__file__).parents[1] / "docs"
+API_KEYWORDS = {"table"}
 
 
 def code_blocks(page):
@@ -23,13 +27,19 @@ def without_numbers(text):
     return re.sub(r"\d+(\.\d+)?", "#", text)
 
 
+def commands(code):
+    return [shlex.split(line, comments=True) for line in code.replace("\\\n", "").splitlines()]
+
+
 def follow(page, cli):
     for language, code in code_blocks(page):
-        if language == "sh":
-            for line in (
-                code.replace("\\\n", "").replace("[python,", f"[{sys.executable},").splitlines()
-            ):
-                program, *arguments = shlex.split(line)
+        if name := re.match(r"# (mine/\S+)\n", code):
+            Path(name[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(name[1]).write_text(code)
+        elif language == "python":
+            exec(code, {})
+        elif language == "sh":
+            for program, *arguments in commands(code.replace("[python,", f"[{sys.executable},")):
                 result = cli(*arguments)
                 assert (program, result.status) == ("taskselect", 0), result.err
         elif language == "text":
@@ -55,8 +65,41 @@ def test_the_guides_commands_print_what_it_shows(cli):
 def test_the_commands_of_a_fixed_plan_print_what_its_page_shows(cli):
     _, importing = code_blocks("guide.md")[0]
     assert cli(*shlex.split(importing.replace("\\\n", ""))[1:]).status == 0
-    follow("verdict.md", cli)
+    follow("plans.md", cli)
     assert Path("comment.md").read_text().startswith("### Ship: about")
+
+
+@pytest.mark.slow
+def test_the_papers_tutorial_ends_with_its_table_and_figures(cli):
+    def briefly(*arguments):  # the whole demo takes minutes
+        brief = ["setups=[baseline,dnn_only]", "repeats=1", "budget.trials=1", "filters=[n_rows]"]
+        return cli(*arguments, *(brief if arguments == ("study=demo",) else []))
+
+    follow("paper.md", briefly)
+    assert "Figure 7" in Path("outputs/demo/report/index.html").read_text()
+    summary = pd.read_csv("outputs/follow_up/jobs/summary.csv").query("filter == 'nearest'")
+    assert summary["filter_options.nearest.by"].tolist() == ["signal", "n_features"]
+    assert (summary["seeds"].tolist(), summary["gain"].nunique()) == ([3, 3], 2)
+    assert Path("outputs/follow_up/jobs/summary.png").read_bytes().startswith(b"\x89PNG")
+    assert Path("losses.pdf").read_bytes().startswith(b"%PDF")
+
+
+def options_of(name):
+    command = Command(name)
+    names = [name for name, _, _ in declared(command.module.Options())]
+    return {*map(option_root, names), *command.groups, "hydra"}
+
+
+@pytest.mark.parametrize("page", ["../README.md", *sorted(page.name for page in DOCS.glob("*.md"))])
+def test_every_option_that_a_page_names_exists(page):
+    for language, code in code_blocks(page):
+        for program, *words in filter(None, commands(code) if language == "sh" else []):
+            if program == "taskselect":
+                name = words[0] if words and words[0] in COMMANDS else None
+                given = {option_root(word.partition("=")[0]) for word in words if "=" in word}
+                assert given <= options_of(name), words
+    in_prose = re.findall(r"`'?([a-z_]+)[\w.]*=", (DOCS / page).read_text())
+    assert set(in_prose) <= set().union(*map(options_of, COMMANDS), API_KEYWORDS)
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
