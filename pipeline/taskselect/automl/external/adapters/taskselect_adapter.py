@@ -8,6 +8,7 @@ import math
 import os
 import random
 import socket
+import string
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -20,6 +21,7 @@ import pandas as pd
 
 _PARTS = ("train", "validation", "test")
 _TICK = 1e-3
+_PUNCTUATION_APART = str.maketrans({mark: f" {mark} " for mark in string.punctuation})
 
 
 @dataclass
@@ -62,14 +64,16 @@ class Problem:
         metric: Its name in a log, such as `auc` or `neg_rmse`.
         warm_start: Configurations to try first.
         folder: For any files. It goes when the run ends.
-        seed: The source of all randomness. This and the next two are set once the search begins.
+        seed: The source of all randomness. This and the next three are set once the search begins.
         seconds: The budget, unless it is in trials.
         trials: The budget, unless it is in seconds.
+        clock: `cpu` or `wall`.
     """
 
     seed: int
     seconds: float | None
     trials: int | None
+    clock: str
 
     def __init__(self, folder: Path, ask: Callable[[str], dict[str, Any]]) -> None:
         described = json.loads((folder / "problem.json").read_text(encoding="utf-8"))
@@ -82,6 +86,20 @@ class Problem:
             np.loadtxt(folder / f"{part}_labels.txt", int if self.n_classes else float, ndmin=1)
             for part in _PARTS[:2]
         )
+
+    def texts(self) -> list[list[str]]:
+        """Join each row's text columns, in lower case and with one blank between words and marks.
+
+        Returns:
+            The texts of the training, the validation and the test rows.
+        """
+        names = [name for name, kind in self.columns.items() if kind == "text"]
+        tables = self.train, self.validation, self.test
+        parts = (table[names].fillna("").to_numpy() for table in tables)
+        return [
+            [" ".join(" ".join(row).lower().translate(_PUNCTUATION_APART).split()) for row in part]
+            for part in parts
+        ]
 
     def elapsed(self) -> float:
         """Return the seconds of the budget's clock since the search began."""
@@ -126,6 +144,7 @@ class Problem:
     def _begin(self) -> None:
         given = self._ask("")
         self.seed, self.seconds, self.trials = given["seed"], given["seconds"], given["trials"]
+        self.clock = given["clock"]
         random.seed(self.seed)
         np.random.seed(self.seed)  # noqa: NPY002
         self._clock = _cpu_seconds if given["clock"] == "cpu" else time.monotonic
