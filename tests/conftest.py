@@ -37,6 +37,14 @@ def shared():
     return folder
 
 
+@pytest.fixture(scope="session", autouse=True)
+def quick_claims():
+    """Every sweep judges the claims, which takes seconds with their usual number of partitions."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("taskselect.evaluation.claims.measuring._PER_RESAMPLE", (3, 3))
+        yield
+
+
 @dataclass
 class Finished:
     status: int

@@ -35,3 +35,4 @@ from .production import describe_files as describe_files
 from .report.study.figures import figure as figure
 from .report.verdict import to_markdown as to_markdown
 from .report.verdict_page import to_html as to_html
+from .results.findings import claims as claims

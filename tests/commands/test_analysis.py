@@ -32,7 +32,7 @@ def test_the_stages_write_their_results_and_then_skip(cli, synthetic_folder):
     assert set(losses["filter"]) == {"random", "n_rows", "performance"}
     assert len(losses) == 2 * 3 * 2 * 3  # kinds, filters, lengths, and two changes with their mean
 
-    assert re.search(r"could not be tested; claims.csv says why", result.err)
+    assert re.search(r"to decide .* claims.*; docs/findings.md has", result.err)
 
     written = modified_times(out)
     assert cli(f"log={synthetic_folder}", *reversed(QUICK)).status == 0
@@ -122,14 +122,14 @@ def test_an_edit_to_a_module_that_a_filter_imports_is_seen(cli, synthetic_folder
 
 
 @pytest.mark.slow
-def test_a_short_sweep_prints_its_losses_and_one_line_on_untested_claims(cli, synthetic_folder):
+def test_a_short_sweep_prints_its_losses_and_one_line_on_undecided_claims(cli, synthetic_folder):
     options = [f"log={synthetic_folder}", *QUICK[:3], "filters=[n_rows]", "partition=random"]
     lines = cli("sweep", *options).out.splitlines()
     losses = pd.read_csv("outputs/synthetic/sweep/losses.csv").query("baseline.isna()")
     own = losses.loc[losses["filter"] == "n_rows", "excess_loss"]
     assert [*map(float, lines[4].split()[1:])] == pytest.approx(own.tolist(), abs=1e-4)
-    assert sum("claim" in line for line in lines) == 1
-    assert len(lines) <= 15
+    assert sum("to decide" in line for line in lines) == 1
+    assert not any("undecided" in line for line in lines)
 
 
 @pytest.mark.slow

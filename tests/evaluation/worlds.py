@@ -3,7 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from taskselect.evaluation.claims import judge_claims
+from taskselect.evaluation.claims import (
+    Measured,
+    MeasuredLog,
+    measure_claims,
+    task_keys,
+)
+from taskselect.evaluation.claims.effects import Estimate, Measurement
+from taskselect.evaluation.claims.rules import judge
 from taskselect.evaluation.engine import excess_loss
 from taskselect.evaluation.sweep import SweepDesign
 from taskselect.logs.log import Log
@@ -60,17 +67,18 @@ def world(rng, causes=(None, None), shift=0.0, budget=0.0, groups=(15, 15), repe
     return Log(tasks, runs)
 
 
-def findings(seeds, n_partitions=250, **options):
-    """Every part's row, for one log of the same population per seed."""
-    tables = [
-        judge_claims(
-            world(np.random.default_rng(seed), **options),
-            FILTERS,
-            SweepDesign(CHANGES, n_partitions=n_partitions, seed=seed),
-        )
-        for seed in seeds
+def measurements(seeds, **options):
+    """Of one log of the same population per seed."""
+    logs = {seed: world(np.random.default_rng(seed), **options) for seed in seeds}
+    return [
+        measure_claims(log, FILTERS, SweepDesign(CHANGES, seed=seed))[0]
+        for seed, log in logs.items()
     ]
-    return pd.concat(tables).set_index("part")
+
+
+def findings(measured):
+    """Every part's row, for each log."""
+    return pd.concat(map(judge, measured)).set_index("part")
 
 
 def true_effects_without_causes():
@@ -87,11 +95,13 @@ def true_effects_without_causes():
         {
             **dict.fromkeys(["1", "3a", "3b", "5c", "7"], 0.0),
             "2a": 0.5,
+            "2a-tasks": 0.5,
             "2b": loss(3)[-1],
             "4": np.mean(loss(6) - loss(12)),
             "5a": np.mean(loss(12, 15) - loss(3, 15)),
             "5b": np.mean(loss(6, 15) - loss(3, 15)),
             "6": np.mean(loss(3) - loss(12)),
+            "6-log": np.mean(loss(4, 7) - loss(20, 7)),
         }
     )
 
@@ -100,3 +110,39 @@ def coverage(found, truth):
     """Per part, the share of intervals that hold the true effect."""
     true = truth[found.index].to_numpy()
     return ((found["low"] <= true) & (true <= found["high"])).groupby("part").mean()
+
+
+# The tasks of nine logs from seven systems, as ranges of one list. Neighbours share up to a half.
+SHARING = [
+    *[("a", 0, 30), ("a", 0, 120), ("b", 70, 170), ("b", 70, 170), ("c", 40, 180)],
+    *[("d", 140, 190), ("e", 150, 195), ("f", 180, 270), ("g", 300, 390)],
+]
+NESTED = [(system, 0, end - start) for system, start, end in SHARING]
+
+
+def noisy_logs(rng, sharing, between, filters=1, mean=0.0):
+    """Logs whose gains are `mean`, plus their system's, plus those of tasks that they share."""
+    of_tasks = rng.normal(size=(400, filters))
+    of_systems = {system: rng.normal(mean, between, filters) for system, *_ in sharing}
+    logs = []
+    for place, (system, start, end) in enumerate(sharing):
+        gains, count = of_systems[system] + of_tasks[start:end], end - start
+        estimates = [
+            Estimate(str(name), own.mean(), own.mean(), own.std(ddof=1) / count**0.5, count - 1)
+            for name, own in enumerate(gains.T)
+        ]
+        measured = Measured("quality", [], 25, {"5a": Measurement(estimates)})
+        logs.append(MeasuredLog(str(place), system, frozenset(range(start, end)), [measured]))
+    return logs
+
+
+def logs_of_one_world(seed, sharing, **options):
+    """Logs cut from one, so that a shared task has the very same runs in each. Only part 3a."""
+    whole, logs = world(np.random.default_rng(seed), groups=(200, 200), **options), []
+    for place, (system, start, end) in enumerate(sharing):
+        names = whole.task_names[start:end]
+        log = Log(*(table[table["task"].isin(names)] for table in (whole.tasks, whole.runs)))
+        design = SweepDesign(CHANGES, seed=100 * seed + place)
+        measured = measure_claims(log, {"n_rows": FILTERS["n_rows"]}, design, parts=["3a"])
+        logs.append(MeasuredLog(str(place), system, task_keys(names), measured))
+    return logs

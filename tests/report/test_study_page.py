@@ -110,7 +110,7 @@ def test_a_log_of_tasks_alone_still_gets_a_page(tmp_path):
     page, left_out = report_of(Log(pd.DataFrame({"task": ["lonely"]})), SweepDesign([]), tmp_path)
     assert len(left_out) == len(FIGURES)
     assert "there is no change to judge" in page
-    assert "7 cannot be tested" in page
+    assert "to decide any of the paper" in page
     assert "<td>lonely</td>" in page
 
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from taskselect.errors import counted
+from taskselect.evaluation.claims.effects import ENOUGH_PAIRINGS
 from taskselect.evaluation.partitions import TRAIN_SIZE
 from taskselect.evaluation.sweep import REFERENCE, Sweep
 from taskselect.method.improvement import clipped_logit, improvement_probability
 
 _FEW_TASKS = 10
-_FEW_PAIRINGS = 9  # three repeats, each against each
 
 
 def over_changes(table: pd.DataFrame) -> pd.DataFrame:
@@ -107,7 +107,7 @@ def cautions(sweep: Sweep) -> list[str]:
 
 def _about_repeats(changes: pd.DataFrame) -> list[str]:
     lines, unequal = [], changes[changes["fewest_pairings"] != changes["most_pairings"]]
-    if (most := changes["most_pairings"].max()) < _FEW_PAIRINGS:
+    if (most := changes["most_pairings"].max()) < ENOUGH_PAIRINGS:
         lines.append(
             f"There are few repeats: no task has more than {counted(most, 'pairing')} of"
             " runs, so much of every loss is run noise, and no improvement probability can pass"

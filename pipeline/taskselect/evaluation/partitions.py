@@ -83,6 +83,7 @@ class Layout:
         lengths: The numbers of tasks that a filter chooses, ascending.
         weights: How many times each task counts when it is held out; by default once.
         log_odds: Each task's, of being held out; None if all in the holdout pool are alike.
+            Of several rows, each partition takes one at random.
         families: A number for each task, equal for those that stay on one side; None if none do.
     """
 
@@ -198,8 +199,10 @@ class Layout:
         may_train, may_hold = np.isin(tasks, self.pools[0]), np.isin(tasks, self.pools[-1])
         if may_hold.sum() < sizes[1]:
             return Partitions(*(np.empty((0, size), np.intp) for size in sizes))
-        odds = np.where(may_hold, 0.0 if self.log_odds is None else self.log_odds[tasks], -np.inf)
-        keys = odds + rng.gumbel(size=(count, len(tasks)))
+        odds = np.zeros(len(tasks)) if self.log_odds is None else self.log_odds[..., tasks]
+        if odds.ndim > 1:
+            odds = rng.choice(odds, count)
+        keys = np.where(may_hold, odds, -np.inf) + rng.gumbel(size=(count, len(tasks)))
         holdout = tasks[keys.argsort()[:, -sizes[1] :]]
         taken = np.zeros((count, len(self._families)), dtype=bool)
         np.put_along_axis(taken, self._families[holdout], True, axis=1)

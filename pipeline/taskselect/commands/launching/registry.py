@@ -23,6 +23,7 @@ LOG_COMMANDS = {
     "gate": "do those runs, by your program or a study, and give the verdict",
     "outcomes": "past verdicts, beside what then happened in production",
     "backtest": "how well each filter would have judged past changes",
+    "claims": "the paper's claims on several logs, and pooled over them",
 }
 COMMANDS = STUDY_COMMANDS | LOG_COMMANDS
 _STUDY_GROUPS = ("study", "tasks", "optimizer", "space", "executor", "partition")

@@ -12,6 +12,7 @@ KINDS = {"random": "No shift", "shift": "Shift"}
 OUTCOMES = {
     claims.SUPPORTED: "supported",
     claims.CONTRADICTED: "contradicted",
+    claims.NEGLIGIBLE: "negligible",
     claims.UNDECIDED: "undecided",
     claims.UNTESTABLE: "cannot be tested",
 }

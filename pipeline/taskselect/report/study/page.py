@@ -1,6 +1,5 @@
 """The report's folder: each figure with its data, and the page."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,10 @@ from taskselect.report.html import PAGE, Table, png_address, render
 from taskselect.report.study.drawing import FigureUnavailable, Study
 from taskselect.report.study.figures import FIGURES
 from taskselect.report.study.labels import KINDS, OUTCOMES
+from taskselect.report.study.text import about_other_claims, decided_claims
 from taskselect.report.style import save_figure, styled
+
+_MAIN_FIGURE = "7"
 
 
 def write_report(
@@ -64,6 +66,7 @@ def write_report(
         findings=_findings(claims),
         outcome_words=OUTCOMES,
         figures=figures,
+        main_figure=_MAIN_FIGURE,
         left_out=not_had | sweep.left_out | not_drawn,
         cautions=cautions(sweep),
         changes=_changes(sweep),
@@ -78,30 +81,30 @@ def write_report(
 
 
 def _findings(claims: pd.DataFrame) -> dict[str, Any]:
-    """The claims' verdicts, with one column for each quality."""
-    table = rules.verdicts(claims)
-    tallies = [
-        ", ".join(f"{counts[name]} {words}" for name, words in OUTCOMES.items() if counts[name])
-        for counts in (Counter(table[quality]) for quality in table)
-    ]
+    """The claims that the log decides and the others, with one column for each quality."""
+    table, decided = rules.verdicts(claims), decided_claims(claims)
     rows = [
         {"number": n, "words": rules.CLAIMS[n], "verdicts": row, "parts": _parts(claims, n)}
         for n, *row in table.itertuples()
     ]
-    qualities = ["Validation", "Test"] if len(tallies) > 1 else ["Verdict"]
-    return {"qualities": qualities, "tallies": tallies, "claims": rows}
+    return {
+        "qualities": ["Validation", "Test"] if table.shape[1] > 1 else ["Verdict"],
+        "decided": [row for row in rows if row["number"] in decided.index],
+        "others": [row for row in rows if row["number"] not in decided.index],
+        "about_others": about_other_claims(claims),
+    }
 
 
 def _parts(claims: pd.DataFrame, number: int) -> list[dict[str, Any]]:
     return [
         {
             "name": name,
-            "effect": rules.PARTS[str(name)].effect,
-            "rule": rules.PARTS[str(name)].rule,
+            **vars(rules.PARTS[str(name)]),
+            "sizes": next(iter(rows.get("sizes", pd.Series()).dropna()), ""),
             "results": rows[rows["outcome"] != rules.UNTESTABLE].to_dict("records"),
             "reason": next(iter(rows["reason"].dropna()), ""),
         }
-        for name, rows in claims[claims["claim"] == number].groupby("part")
+        for name, rows in claims[claims["claim"] == number].groupby("part", sort=False)
     ]
 
 

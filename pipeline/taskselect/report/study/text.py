@@ -3,7 +3,7 @@
 import pandas as pd
 from tabulate import tabulate
 
-from taskselect.evaluation.claims import CLAIMS, UNTESTABLE, verdicts
+from taskselect.evaluation.claims import CLAIMS, UNDECIDED, UNTESTABLE, verdicts
 from taskselect.evaluation.overview import (
     cautions,
     gains_over_random,
@@ -73,16 +73,42 @@ def _few_losses(sweep: Sweep) -> list[str]:
     return ["Excess loss, as a mean over changes:", rows, ""]
 
 
+def decided_claims(claims: pd.DataFrame) -> pd.DataFrame:
+    """Keep the claims that a log decides on some quality.
+
+    Args:
+        claims: The table of `judge_claims`.
+
+    Returns:
+        Their verdicts, with a row per claim and a column per quality.
+    """
+    table = verdicts(claims)
+    return table[~table.isin([UNDECIDED, UNTESTABLE]).all(axis=1)]
+
+
+def about_other_claims(claims: pd.DataFrame) -> str:
+    """Account for the claims that a log does not decide.
+
+    Args:
+        claims: The table of `judge_claims`.
+
+    Returns:
+        One sentence, or nothing if it decides them all.
+    """
+    others = verdicts(claims).index.difference(decided_claims(claims).index)
+    if others.empty:
+        return ""
+    which = f"claim{'s' * (len(others) > 1)} {', '.join(map(str, others))}"
+    which = "any of the paper's claims" if len(others) == len(CLAIMS) else f"the paper's {which}"
+    return (
+        f"This log has too few tasks, or lacks what is needed, to decide {which};"
+        " docs/findings.md has the findings on published logs."
+    )
+
+
 def _claims_lines(claims: pd.DataFrame) -> list[str]:
-    """Only the claims of which some part could be tested."""
-    table, lines = verdicts(claims), []
-    untested = (table == UNTESTABLE).all(axis=1)
-    if not untested.all():
-        rows = [
-            [n, *map(OUTCOMES.get, row), CLAIMS[n]] for n, *row in table[~untested].itertuples()
-        ]
+    table, lines = decided_claims(claims), []
+    if len(table):
+        rows = [[n, *map(OUTCOMES.get, row), CLAIMS[n]] for n, *row in table.itertuples()]
         lines = ["", tabulate(rows, ["", *table, "the paper's claim"], maxcolwidths=64)]
-    if len(parts := claims.dropna(subset="reason")["part"].unique()):
-        which = "The paper's claims" if untested.all() else f"Parts {', '.join(parts)}"
-        lines.append(f"{which} could not be tested; claims.csv says why.")
-    return lines
+    return [*lines, *filter(None, [about_other_claims(claims)])]

@@ -1,0 +1,53 @@
+"""Judge the paper's claims on several logs and on all together, with one table and one figure.
+
+Example:
+    taskselect claims logs=logs.yaml
+    taskselect claims logs=outputs/published/findings/logs.yaml out=outputs/published/findings
+"""
+
+from dataclasses import dataclass
+
+from omegaconf import MISSING
+
+from taskselect.commands.shared.destinations import FileKind
+from taskselect.commands.shared.options import CommonOptions, option
+from taskselect.commands.shared.output import finish, left_out_lines, note
+from taskselect.results.findings import claims
+
+_TABLE = FileKind("a table of findings", "log,pooled,")
+
+
+@dataclass
+class Options(CommonOptions):
+    """The options of `claims`."""
+
+    logs: str = option(MISSING, "a YAML file that lists the logs, each with its changes")
+    search: str | None = option(
+        None, "a folder in which to look for the logs; by default only the file's own"
+    )
+    seed: int = option(0, "of the partitions")
+    out: str = option(
+        "outputs/findings", "the folder for the table, the figure and each log's measurements"
+    )
+
+
+def main(options: Options) -> int:
+    """Judge the claims, print the pooled effects, and write the table and the figure.
+
+    Args:
+        options: As given on the command line.
+
+    Returns:
+        The exit status.
+    """
+    from taskselect.report.study.findings import findings_text, save_findings  # matplotlib is slow
+
+    folder = options.invocation.own_path("out", options.out).expanduser()
+    _TABLE.check(folder / "findings.csv", "out", beside=["findings.png", "findings.pdf"])
+    table = claims(options.logs, out=folder, search=options.search, seed=options.seed, report=note)
+    figure, left_out = save_findings(table, folder), table.attrs["left_out"]
+    lines = [findings_text(table), "", *left_out_lines(left_out)]
+    lines.append(f"The table is {figure.with_suffix('.csv')}, and the figure {figure}")
+    rows = table.astype(object).where(table.notna(), None).to_dict("records")
+    finish(options, "\n".join(lines), {"claims": rows, "left_out": left_out, "figure": figure})
+    return 0

@@ -1,0 +1,450 @@
+"""Measuring each part of each claim on one log.
+
+Losses are excess losses, as means over the changes.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from taskselect.errors import InputError
+from taskselect.evaluation.claims.effects import (
+    ENOUGH_PAIRINGS,
+    Estimate,
+    Measured,
+    Measurement,
+    apart,
+    mean_share,
+    share_gaps,
+)
+from taskselect.evaluation.claims.rules import PARTS, judge
+from taskselect.evaluation.engine import Engine, excess_loss, mean_over
+from taskselect.evaluation.partitions import Layout, Sizes, lay_out, lean, short_length
+from taskselect.evaluation.significance import summarise
+from taskselect.evaluation.sweep import Filters, SweepDesign, prepare
+from taskselect.logs.log import Log
+from taskselect.method.arrays import Floats, mean_of_known
+from taskselect.method.evidence import Partitions
+from taskselect.method.filters import AllTasks, RandomTasks
+from taskselect.method.improvement import Change, Scoring
+
+SIMILARITIES = ("n_rows", "n_features", "descriptors", "performance")
+_FEWEST_TASKS = 5  # in a group, and on each side of a partition
+_FEWEST_FOR_A_FIFTH, _LARGEST_TRAIN_SIZE = 20, 100
+_BUDGET_CHANGE = Change("baseline", "budget_5x")
+_FINISHED = 0.95  # the share of the tasks that a setup's last repeat must have reached
+_RESAMPLES, _REAL_PER_RESAMPLED = 100, 20
+# The doubt about tasks shrinks as they grow, so more partitions are needed to tell it from noise.
+_PER_TASK, _PER_RESAMPLE = 6, (100, 600)
+_PER_LARGE_RESAMPLE = 40  # partitions of the log's size are less noisy, and far dearer
+_CELLS_AT_ONCE = 500_000  # train tasks times holdout tasks times partitions
+
+
+def judge_claims(log: Log, filters: Filters, design: SweepDesign) -> pd.DataFrame:
+    """Test every claim on `quality` and, where the log has it, on `test_quality`.
+
+    Args:
+        log: The tasks and their runs.
+        filters: By name. Only the paper's similarity filters take part.
+        design: The sweep's. Its sizes and its number of partitions are not used.
+
+    Returns:
+        A row per quality and part. `outcome` is the part's, and `verdict` its claim's.
+
+    Example:
+        >>> from taskselect import read_log
+        >>> judge_claims(read_log("log"), {}, SweepDesign([]))["reason"][0]
+        'the log has no change to judge'
+    """
+    tables = {one.quality: judge(one) for one in measure_claims(log, filters, design)}
+    return pd.concat(tables, names=["quality"]).reset_index(level=0).reset_index(drop=True)
+
+
+def measure_claims(
+    log: Log,
+    filters: Filters,
+    design: SweepDesign,
+    budget: Change | None = None,
+    shifts: Sequence[str] = (),
+    parts: Sequence[str] = tuple(PARTS),
+) -> list[Measured]:
+    """Estimate the claims' effects.
+
+    Args:
+        log: The tasks and their runs.
+        filters: By name. Only the paper's similarity filters take part.
+        design: Its sizes and its number of partitions are not used.
+        budget: The one of its changes that raises the budget; by default it is known by its names.
+        shifts: In place of the design's shift, descriptors of which each partition takes one at
+            random, and leans toward its high or its low values.
+        parts: Which to measure.
+
+    Returns:
+        The measurements on `quality` and then, if the log has it, on `test_quality`.
+
+    Example:
+        >>> from taskselect import read_log
+        >>> design = SweepDesign([change := Change("v4", "v5")])
+        >>> (measured,) = measure_claims(read_log("log"), {}, design, change, parts=["2a"])
+        >>> measured.parts["2a"].sizes
+        '40 tasks'
+    """
+    setups, found = {setup for change in design.changes for setup in change}, []
+    log = _finished_repeats(log)
+    papers = {name: filters[name] for name in SIMILARITIES if name in filters}
+    for quality in dict.fromkeys(["quality", Scoring.for_log(log, setups=setups).quality]):
+        scored = replace(design, scoring=replace(design.scoring, quality=quality))
+        engine, changes, *_ = prepare(log, scored)
+        usable = {
+            name: one
+            for name, one in {"all": AllTasks(), "random": RandomTasks(), **papers}.items()
+            if any(engine.array_code(one, change) for change in changes)
+        }
+        analysis = _Analysis(engine, changes, usable, scored, budget, shifts)
+        measurements = {name: analysis.measure(name) for name in parts}
+        found.append(Measured(quality, list(engine.names), analysis.pairings, measurements))
+    return found
+
+
+def winning_families(runs: pd.DataFrame) -> pd.DataFrame:
+    """Count which model families won.
+
+    Args:
+        runs: A runs table.
+
+    Returns:
+        By task, the share of its runs that each family won, the commonest first. Empty without
+        the column `family`.
+
+    Example:
+        >>> winning_families(pd.DataFrame({"task": "a", "family": ["dnn", "dnn"]})).to_dict()
+        {'dnn': {'a': 1.0}}
+    """
+    if "family" not in runs or runs["family"].isna().all():
+        return pd.DataFrame()
+    shares = pd.crosstab(runs["task"], runs["family"], normalize="index")
+    return shares[shares.mean().sort_values(ascending=False, kind="stable").index]
+
+
+def _finished_repeats(log: Log) -> Log:
+    """Without any setup's last repeat that is still under way.
+
+    A clear win weighs more with more repeats, so the tasks that a batch does first would differ
+    from the rest, and a filter could find them by their size.
+    """
+    unfinished = []
+    for setup, repeats in log.runs.groupby("setup")["repeat"]:
+        counts = repeats.value_counts().sort_index()
+        if len(counts) > 1 and counts.iloc[-1] < _FINISHED * counts.iloc[-2]:
+            unfinished.append((setup, counts.index[-1]))
+    if not unfinished:
+        return log
+    runs, trials = (
+        table[~pd.MultiIndex.from_frame(table[["setup", "repeat"]]).isin(unfinished)]
+        for table in (log.runs, log.trials)
+    )
+    return log.replace(runs=runs, trials=trials)
+
+
+class _Untestable(Exception):
+    """The log cannot test this. The message says why."""
+
+
+class _Losses:
+    """Excess losses, shaped (partitions, changes). Subtract first, and then `estimates`."""
+
+    def __init__(self, analysis: "_Analysis", layout: Layout, each: int) -> None:
+        self.short, self.lengths = short_length(layout.train_size), layout.lengths
+        self._count = _REAL_PER_RESAMPLED * each
+        self._sizes = layout.train_size, layout.holdout_sizes[0]
+        rng = np.random.default_rng(analysis.design.seed)
+        real = layout.draw(self._count, self._sizes, rng)
+        drawn = Partitions.join([real, layout.draw_resampled(_RESAMPLES, each, self._sizes, rng)])
+        engine, changes = analysis.engine, analysis.changes
+        logits, step = engine.logits(changes), _CELLS_AT_ONCE // math.prod(self._sizes)
+        shape = len(drawn), len(self.lengths), len(changes)
+        self._losses = {name: np.full(shape, np.nan) for name in analysis.filters}
+        for start in range(0, len(drawn), step):
+            rows, seed = slice(start, start + step), int(rng.integers(2**63))
+            truth = mean_over(logits, drawn[rows].holdout, engine.weights)
+            for name, one in analysis.filters.items():
+                choices = engine.choose(one, drawn[rows], self.lengths, changes, seed)
+                if choices.weights:
+                    self._losses[name][rows] = excess_loss(choices.estimates(logits), truth)
+
+    def at(self, name: str, length: int | None = None) -> Floats:
+        """At one length; by default the short one."""
+        return self._losses[name][:, self.lengths.index(length or self.short)]
+
+    def over_lengths(self, name: str) -> Floats:
+        return mean_of_known(self._losses[name], axis=1)
+
+    def estimates(self, values: Mapping[str, Floats]) -> list[Estimate]:
+        """The mean of each array over partitions and changes, where there is one."""
+        stacked = np.column_stack([mean_of_known(one, axis=1) for one in values.values()])
+        found = summarise(stacked, self._count, _RESAMPLES)
+        freedom = np.nan_to_num(found.degrees_of_freedom, nan=1.0)  # where nothing varies
+        rows = np.column_stack([found.mean, found.mean, found.error, freedom])
+        named = zip(values, rows, strict=True)
+        return [Estimate(name, *row.tolist()) for name, row in named if not np.isnan(row).any()]
+
+    def measurement(self, estimates: list[Estimate], over_lengths: bool = False) -> Measurement:
+        """The estimates, with the random filter's loss at the same lengths as their scale."""
+        if not estimates:
+            raise _Untestable("the filters that it compares have no estimates for the same changes")
+        random = self.over_lengths("random") if over_lengths else self.at("random")
+        lengths = f"1 to {self.lengths[-1]}" if over_lengths else self.short
+        sizes = f"{lengths} of {self._sizes[0]} train tasks, {self._sizes[1]} held out"
+        return Measurement(estimates, float(np.nanmean(random[: self._count])), sizes)
+
+    def largest(self, values: Mapping[str, Floats]) -> Measurement:
+        return self.measurement(self.estimates(values))
+
+    def smallest(self, values: Mapping[str, Floats], over_lengths: bool = False) -> Measurement:
+        return self.measurement(apart(self.estimates(values)), over_lengths)
+
+
+@dataclass
+class _Analysis:
+    """One log under one measure of quality. Whatever it cannot supply raises `_Untestable`."""
+
+    engine: Engine
+    changes: list[Change]
+    filters: Filters
+    design: SweepDesign
+    budget: Change | None
+    shifts: Sequence[str]
+    _losses: dict[tuple[str, int], _Losses] = field(default_factory=dict)
+
+    @property
+    def pairings(self) -> float:
+        counts = self.engine.pairings(self.changes)
+        return float(np.median(counts[counts > 0])) if counts.any() else 0.0
+
+    def measure(self, part: str) -> Measurement | str:
+        if not self.changes:
+            return "the log has no change to judge"
+        if PARTS[part].needs_repeats and self.pairings < ENOUGH_PAIRINGS:
+            return (
+                f"it needs {ENOUGH_PAIRINGS} pairings of runs on a task, and the log has"
+                f" {self.pairings:g}"
+            )
+        try:
+            return _MEASURES[part](self)
+        except _Untestable as reason:
+            return str(reason)
+
+    def similarities(self, *needed: str, at_least: int = 1) -> list[str]:
+        """The paper's feasible similarity filters that can run on the log."""
+        if missing := [name for name in needed if name not in self.filters]:
+            raise _Untestable(f"there is no {missing[0]} filter, or the log lacks what it reads")
+        names = [name for name in SIMILARITIES if name in self.filters]
+        if len(names) < at_least:
+            raise _Untestable(f"it needs {at_least} of the filters {', '.join(SIMILARITIES)}")
+        return names
+
+    def losses(self, kind: str, *, many: bool) -> _Losses:
+        """At the paper's sizes, whatever the sweep's: one holdout task, or as many as may be."""
+        layout = self._layout(kind)
+        if layout is None or min(layout.train_size, layout.holdout_sizes[-1]) < _FEWEST_TASKS:
+            few = f"it needs {_FEWEST_TASKS} train and {_FEWEST_TASKS} holdout tasks with runs"
+            by_group = kind == "shift" and not (self.shifts or self.design.sizes.shift_by)
+            raise _Untestable(self._too_few_in_groups() if by_group else few)
+        size = layout.holdout_sizes[-1] if many else 1
+        if (kind, size) not in self._losses:
+            lengths = list(range(1, math.ceil(layout.train_size / 2) + 1))
+            layout = replace(layout, holdout_sizes=[size], lengths=lengths)
+            self._losses[kind, size] = _Losses(self, layout, self._per_resample)
+        return self._losses[kind, size]
+
+    def losses_of_a_fifth(self) -> _Losses:
+        """With three quarters of the tasks to train on, rounded down to a multiple of five."""
+        tasks = len(self.engine.names)
+        if tasks < _FEWEST_FOR_A_FIFTH:
+            raise _Untestable(f"it needs {_FEWEST_FOR_A_FIFTH} tasks with runs")
+        train = min(3 * tasks // 20 * 5, _LARGEST_TRAIN_SIZE)
+        holdout = min(tasks // 4, _LARGEST_TRAIN_SIZE // 3)
+        layout = self._layout("random", train, [holdout], [train // 5])
+        if layout is None:
+            raise _Untestable(f"{holdout} holdout tasks leave fewer than {train} unrelated ones")
+        return _Losses(self, layout, min(self._per_resample, _PER_LARGE_RESAMPLE))
+
+    def families(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The winners of the first change's baseline, inside the train group and outside it."""
+        log, baseline = self.engine.log, self.changes[0].baseline
+        shares = winning_families(log.runs[log.runs["setup"] == baseline])
+        if shares.empty:
+            raise _Untestable("the log does not say which family won the baseline's runs")
+        groups = log.tasks.set_index("task").reindex(shares.index, columns=["group"])["group"]
+        inside = (groups == self.design.sizes.train_group).to_numpy()
+        if min(inside.sum(), (~inside).sum()) < _FEWEST_TASKS:
+            raise _Untestable(self._too_few_in_groups())
+        return shares[inside], shares[~inside]
+
+    def budget_change(self) -> Change:
+        """The first change that only raises the budget."""
+        change = next(filter(self._raises_budget, self.changes), None)
+        if change is None:
+            raise _Untestable(
+                f"no change is to {_BUDGET_CHANGE.modified}, or from NAME@SHORT to NAME@LONG"
+            )
+        if len(self.engine.improvements(change)) < _FEWEST_TASKS:
+            raise _Untestable(f"it needs {_FEWEST_TASKS} tasks with runs of {change.modified}")
+        return change
+
+    @property
+    def _per_resample(self) -> int:
+        return int(np.clip(_PER_TASK * len(self.engine.names), *_PER_RESAMPLE))
+
+    def _layout(
+        self,
+        kind: str,
+        train_size: int | None = None,
+        holdout_sizes: list[int] | None = None,
+        lengths: list[int] | None = None,
+    ) -> Layout | None:
+        tasks, mixed = self.engine.log.tasks, kind == "shift" and self.shifts
+        sizes: Sizes = replace(
+            self.design.sizes,
+            kinds=[kind],
+            train_size=train_size,
+            holdout_sizes=holdout_sizes,
+            lengths=lengths,
+            shift_by=self.shifts[0] if mixed else self.design.sizes.shift_by,
+        )
+        try:
+            (layout,), _ = lay_out(tasks, sizes)
+        except InputError:
+            return None
+        if not mixed:
+            return layout
+        upward = np.array([lean(tasks[name], sizes.strength) for name in self.shifts])
+        return replace(layout, log_odds=np.vstack([upward, -upward]))
+
+    def _raises_budget(self, change: Change) -> bool:
+        if self.budget or change == _BUDGET_CHANGE:
+            return change == (self.budget or _BUDGET_CHANGE)
+        runs = self.engine.log.runs
+        old, new = (name.rpartition("@")[0] for name in change)  # as imports name their setups
+        if not old or old != new or "seconds" not in runs:
+            return False
+        seconds = runs.groupby("setup")["seconds"].mean()
+        return bool(seconds[change.modified] > seconds[change.baseline])
+
+    def _too_few_in_groups(self) -> str:
+        group = self.design.sizes.train_group
+        return f"it needs {_FEWEST_TASKS} tasks in the group {group!r} and as many outside it"
+
+
+def _family_gap(analysis: _Analysis) -> Measurement:
+    inside, outside = analysis.families()
+    return Measurement(share_gaps(inside, outside), sizes=f"{len(inside)} and {len(outside)} tasks")
+
+
+def _budget_wins_tasks(analysis: _Analysis) -> Measurement:
+    logits = analysis.engine.improvements(analysis.budget_change())["logit"].to_numpy()
+    better = mean_share("tasks", (np.sign(logits) + 1) / 2)
+    return Measurement([better], sizes=f"{len(logits)} tasks")
+
+
+def _budget_wins_pairings(analysis: _Analysis) -> Measurement:
+    fractions = analysis.engine.improvements(analysis.budget_change())["fraction"].to_numpy()
+    return Measurement([mean_share("pairings", fractions)], sizes=f"{len(fractions)} tasks")
+
+
+def _worst_budget_loss(analysis: _Analysis) -> Measurement:
+    change = analysis.changes.index(analysis.budget_change())
+    losses = analysis.losses("random", many=True)
+    return losses.largest({name: losses.at(name)[:, [change]] for name in analysis.filters})
+
+
+def _similarity_gain(analysis: _Analysis) -> Measurement:
+    names, losses = analysis.similarities(), analysis.losses("random", many=False)
+    gains = [losses.over_lengths("random") - losses.over_lengths(name) for name in names]
+    return losses.smallest({"mean": mean_of_known(np.stack(gains), axis=0)}, over_lengths=True)
+
+
+def _performance_lead(analysis: _Analysis) -> Measurement:
+    names = analysis.similarities("performance", at_least=2)
+    losses = analysis.losses("random", many=False)
+    own = losses.over_lengths("performance")
+    leads = {name: losses.over_lengths(name) - own for name in names if name != "performance"}
+    return losses.smallest(leads, over_lengths=True)
+
+
+def _all_tasks_lead(analysis: _Analysis) -> Measurement:
+    rivals, losses = ["random", *analysis.similarities()], analysis.losses("random", many=True)
+    leads = {
+        f"{name} at {length}": losses.at(name, length) - losses.at("all")
+        for name in rivals
+        for length in losses.lengths
+    }
+    return losses.smallest(leads, over_lengths=True)
+
+
+def _short_gain_under_shift(analysis: _Analysis) -> Measurement:
+    names, losses = analysis.similarities(), analysis.losses("shift", many=True)
+    return losses.largest({name: losses.at("all") - losses.at(name) for name in names})
+
+
+def _row_count_lead(analysis: _Analysis) -> Measurement:
+    names, losses = analysis.similarities("n_rows", at_least=2), analysis.losses("shift", many=True)
+    rivals = {name: losses.at(name) for name in names if name != "n_rows"}
+    for length in sorted({1, losses.lengths[-1]} - {losses.short}):
+        rivals[f"n_rows at {length}"] = losses.at("n_rows", length)
+    return losses.smallest({name: one - losses.at("n_rows") for name, one in rivals.items()})
+
+
+def _performance_lead_under_shift(analysis: _Analysis) -> Measurement:
+    names = analysis.similarities("n_rows", "performance", at_least=3)
+    losses = analysis.losses("shift", many=True)
+    rivals = [name for name in names if name not in ("n_rows", "performance")]
+    return losses.smallest({name: losses.at(name) - losses.at("performance") for name in rivals})
+
+
+def _price_at_the_logs_size(analysis: _Analysis) -> Measurement:
+    return _price_of_few_tasks(analysis.similarities(), analysis.losses_of_a_fifth())
+
+
+def _price_at_the_papers_sizes(analysis: _Analysis) -> Measurement:
+    return _price_of_few_tasks(analysis.similarities(), analysis.losses("random", many=True))
+
+
+def _price_of_few_tasks(names: list[str], losses: _Losses) -> Measurement:
+    return losses.smallest({name: losses.at(name) - losses.at("all") for name in names})
+
+
+def _price_of_one_filter(analysis: _Analysis) -> Measurement:
+    names, losses = analysis.similarities(at_least=2), analysis.losses("random", many=False)
+    if len(analysis.changes) < 2:
+        raise _Untestable("it needs two changes")
+    means, estimates = {name: losses.over_lengths(name) for name in names}, []
+    for name in names:
+        behind = {
+            f"{name} behind {rival} on change {place + 1}": (means[name] - means[rival])[:, [place]]
+            for rival in names
+            if rival != name
+            for place in range(len(analysis.changes))
+        }
+        estimates += [replace(one, group=name) for one in losses.estimates(behind)]
+    return losses.measurement(estimates, over_lengths=True)
+
+
+_MEASURES: dict[str, Callable[[_Analysis], Measurement]] = {
+    "1": _family_gap,
+    "2a-tasks": _budget_wins_tasks,
+    "2a": _budget_wins_pairings,
+    "2b": _worst_budget_loss,
+    "3a": _similarity_gain,
+    "3b": _performance_lead,
+    "4": _all_tasks_lead,
+    "5a": _short_gain_under_shift,
+    "5b": _row_count_lead,
+    "5c": _performance_lead_under_shift,
+    "6-log": _price_at_the_logs_size,
+    "6": _price_at_the_papers_sizes,
+    "7": _price_of_one_filter,
+}

@@ -1,0 +1,211 @@
+"""What each claim says, and how an interval decides it."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import pandas as pd
+
+from taskselect.evaluation.claims.effects import Effect, Measured, Measurement, effect_of
+
+SUPPORTED, CONTRADICTED, NEGLIGIBLE = "supported", "contradicted", "negligible"
+UNDECIDED, UNTESTABLE = "undecided", "untestable"
+
+_ROUNDING = 1e-9
+_COLUMNS = ["claim", "part", "value", "low", "high", "outcome", "reason", "scale", "sizes"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What an effect is claimed to be.
+
+    Attributes:
+        threshold: The claim is that the effect lies above it.
+        below: The claim is that it lies below, instead.
+        negligible: An effect under this is too small to matter; None if there is no such size.
+        relative: Whether `negligible` is a share of the random filter's loss.
+        limits: What the effect cannot pass.
+    """
+
+    threshold: float = 0.0
+    below: bool = False
+    negligible: float | None = None
+    relative: bool = False
+    limits: tuple[float, float] = (-math.inf, math.inf)
+
+    def outcome(self, effect: Effect, scale: float = 1.0, has_repeats: bool = True) -> str:
+        """Apply the rule.
+
+        Args:
+            effect: The estimate, with its interval.
+            scale: The random filter's loss, if the rule is relative.
+            has_repeats: Without repeats, run noise can make any filter's gain look negligible.
+
+        Returns:
+            "supported", "contradicted", "negligible" or "undecided".
+        """
+        if effect.high < self.threshold - _ROUNDING:
+            return SUPPORTED if self.below else CONTRADICTED
+        bound = self.negligible if has_repeats or not self.relative else None
+        if bound and effect.high < bound * scale - _ROUNDING:
+            return NEGLIGIBLE
+        if effect.low > self.threshold + _ROUNDING:
+            return CONTRADICTED if self.below else SUPPORTED
+        return UNDECIDED
+
+    def __str__(self) -> str:
+        return f"{'below' if self.below else 'above'} {self.threshold:g}"
+
+
+@dataclass(frozen=True)
+class Part:
+    """One effect of a claim.
+
+    Attributes:
+        claim: The claim's number.
+        effect: What is measured, in words.
+        rule: What decides it.
+        needs_repeats: Whether a log with few pairings of runs cannot test it.
+        decides: False for a second reading, which is reported and has no say in the verdict.
+    """
+
+    claim: int
+    effect: str
+    rule: Rule
+    needs_repeats: bool = False
+    decides: bool = True
+
+
+CLAIMS = {
+    1: "The winning model families differ between the two groups of tasks.",
+    2: "A larger budget nearly always helps, and then every filter's excess loss is near zero.",
+    3: "With one holdout task, similarity filters beat random, and performance is the best.",
+    4: "With no shift and many holdout tasks, using all tasks is best.",
+    5: "Under shift, a short filter beats all tasks; the best is by row count, then performance.",
+    6: "About 20% of the tasks do about as well as all of them.",
+    7: "The best filter depends on the change.",
+}
+
+_NEAR = 0.02  # the excess loss of taking 0.5 for 0.6
+_NEARLY_ALWAYS = Rule(0.9, limits=(0, 1))
+_AS_WELL = Rule(_NEAR, below=True)
+_BETTER = Rule(negligible=0.05, relative=True)
+
+PARTS = {
+    "1": Part(1, "largest gap in a family's share", Rule(negligible=0.1, limits=(0, 1))),
+    "2a-tasks": Part(
+        2, "share of tasks on which the larger budget is better", _NEARLY_ALWAYS, needs_repeats=True
+    ),
+    "2a": Part(2, "share of pairings that the larger budget wins", _NEARLY_ALWAYS, decides=False),
+    "2b": Part(
+        2,
+        "the worst short filter's excess loss on that change",
+        Rule(_NEAR, below=True, limits=(0, math.inf)),
+        needs_repeats=True,
+    ),
+    "3a": Part(3, "similarity filters' mean gain over random", _BETTER),
+    "3b": Part(3, "lead of performance over the next filter", _BETTER),
+    "4": Part(4, "lead of all tasks over the best filter", _BETTER),
+    "5a": Part(5, "the best short filter's gain over all tasks", _BETTER),
+    "5b": Part(5, "lead of a short n_rows over other filters and lengths", _BETTER),
+    "5c": Part(5, "lead of performance over the remaining filters", _BETTER),
+    "6-log": Part(
+        6, "extra loss of the best fifth, at the log's size", _AS_WELL, needs_repeats=True
+    ),
+    "6": Part(
+        6,
+        "extra loss of the best short filter, at the paper's sizes",
+        _AS_WELL,
+        needs_repeats=True,
+        decides=False,
+    ),
+    "7": Part(7, "what the best single filter loses on its worst change", _BETTER),
+}
+
+
+def judge(measured: Measured) -> pd.DataFrame:
+    """Apply the rules to one log's measurements.
+
+    Args:
+        measured: The measurements.
+
+    Returns:
+        A row per part.
+    """
+    rows = {}
+    for name, one in measured.parts.items():
+        if isinstance(one, Measurement):
+            row = decided(name, effect_of(one.estimates), one.scale, measured.has_repeats)
+            rows[name] = row | {"sizes": one.sizes}
+        else:
+            rows[name] = {"outcome": UNTESTABLE, "reason": one}
+    return with_verdicts(rows)
+
+
+def decided(part: str, effect: Effect, scale: float, has_repeats: bool) -> dict[str, Any]:
+    """Decide one part.
+
+    Args:
+        part: Its name.
+        effect: Its estimate.
+        scale: See `Rule.outcome`.
+        has_repeats: See `Rule.outcome`.
+
+    Returns:
+        Its columns of the table.
+    """
+    rule = PARTS[part].rule
+    least, most = rule.limits
+    effect = Effect(**{name: min(max(end, least), most) for name, end in asdict(effect).items()})
+    outcome = rule.outcome(effect, scale, has_repeats)
+    return {**asdict(effect), "outcome": outcome, "scale": scale if rule.relative else None}
+
+
+def with_verdicts(rows: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
+    """Make the table of one log, or of one pool of logs.
+
+    Args:
+        rows: By part, its columns.
+
+    Returns:
+        A row per part, with its claim's `verdict`.
+    """
+    labelled = [{"claim": PARTS[name].claim, "part": name, **row} for name, row in rows.items()]
+    table = pd.DataFrame(labelled, columns=_COLUMNS)
+    table = table.astype({"reason": "str", "sizes": "str", "scale": float})
+    deciding = table[[PARTS[name].decides for name in rows]]
+    by_claim = deciding.groupby("claim")["outcome"].agg(verdict)
+    return table.assign(verdict=table["claim"].map(by_claim))
+
+
+def verdict(outcomes: Collection[str]) -> str:
+    """Judge a claim, which says all of its parts.
+
+    Args:
+        outcomes: The outcomes of the parts that decide it.
+
+    Returns:
+        The claim's verdict.
+    """
+    distinct = set(outcomes)
+    for failure in (CONTRADICTED, NEGLIGIBLE):
+        if failure in distinct:
+            return failure
+    return distinct.pop() if len(distinct) == 1 else UNDECIDED
+
+
+def verdicts(claims: pd.DataFrame) -> pd.DataFrame:
+    """Tabulate the claims' verdicts.
+
+    Args:
+        claims: The table of `judge_claims`.
+
+    Returns:
+        A row per claim and a column per quality.
+
+    Example:
+        >>> verdicts(pd.DataFrame({"claim": 4, "quality": ["quality"], "verdict": SUPPORTED})).shape
+        (1, 1)
+    """
+    return claims.groupby(["claim", "quality"])["verdict"].first().unstack()
