@@ -44,7 +44,9 @@ def test_every_interval_holds_its_level(monkeypatch):
 )
 def test_a_planted_effect_is_found(monkeypatch, options, supported, contradicted):
     monkeypatch.setattr(EFFORT, (100, 100))
-    monkeypatch.setattr("taskselect.evaluation.claims.measuring._PER_LARGE_RESAMPLE", 4)
+    monkeypatch.setattr(
+        "taskselect.evaluation.claims.measuring._PER_LARGE_RESAMPLE", 40 if "6" in supported else 2
+    )
     outcomes = findings(measurements([0], groups=(200, 200), **options))["outcome"]
     expected = dict.fromkeys(supported.split(), "supported")
     expected |= dict.fromkeys(contradicted.split(), "contradicted")

@@ -29,7 +29,7 @@ _COLOURS = {
     claims.NEGLIGIBLE: ORANGE,
     claims.UNDECIDED: GREY,
 }
-_CLAIMED: dict[str, Any] = {"color": BLUE, "alpha": 0.08, "linewidth": 0}
+_CLAIMED: dict[str, Any] = {"color": BLUE, "alpha": 0.1, "linewidth": 0}
 _TOO_SMALL: dict[str, Any] = {"color": ORANGE, "alpha": 0.25, "linewidth": 0}
 _TITLES = {
     "1": "Winning families differ",
@@ -177,7 +177,7 @@ def _add_legend(axes: Axes) -> None:
     pooled: dict[str, Any] = {"color": BLACK, "marker": "D", "markersize": 5}
     handles = [
         *(Line2D([], [], color=one, marker="o", label=name) for name, one in _COLOURS.items()),
-        Patch(**_CLAIMED | {"alpha": 0.15}, label="what the paper claims"),
+        Patch(**_CLAIMED, label="what the paper claims"),
         Patch(**_TOO_SMALL, label="too small to matter"),
         Line2D([], [], **pooled, label=f"pooled over {FEWEST_SYSTEMS} systems or more"),
         Line2D([], [], **pooled, mfc="white", label="pooled over fewer, and true only of those"),
