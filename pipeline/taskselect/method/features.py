@@ -1,6 +1,7 @@
 """What places a task: its descriptors, and how the baseline behaves on it."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.special import ndtri
@@ -8,6 +9,7 @@ from scipy.special import ndtri
 from taskselect.method.arrays import Floats
 from taskselect.method.constants import MODEL
 from taskselect.method.evidence import Evidence, TaskView
+from taskselect.method.improvement import task_means
 
 
 @dataclass(frozen=True)
@@ -54,13 +56,9 @@ def _behaviour(view: TaskView) -> Floats:
     task = tasks.get_indexer(runs["task"])
     quality = runs["quality"].to_numpy(float)
     seconds = runs["seconds"].to_numpy(float) if "seconds" in runs else np.full(len(runs), np.nan)
-
-    def mean(values: Floats) -> Floats:
-        known = np.isfinite(values)
-        counts = np.bincount(task[known], minlength=len(tasks))
-        return np.bincount(task[known], values[known], len(tasks)) / counts
-
-    with np.errstate(all="ignore"):  # a task without runs is unknown, which NaN says
+    mean = partial(task_means, task, tasks=len(tasks))
+    # A log holds no infinity. One from an overflow here counts as unknown, as NaN does.
+    with np.errstate(over="ignore", invalid="ignore"):
         level = mean(quality)
         spread = np.sqrt(mean((quality - level[task]) ** 2))
         spread[np.bincount(task[np.isfinite(quality)], minlength=len(tasks)) < 2] = np.nan
