@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import pytest
 from hydra import initialize_config_dir
 
 from taskselect.automl import System
@@ -10,7 +11,13 @@ from taskselect.files import CONF
 
 
 def shipped(group):
-    return sorted(file.stem for file in (CONF / group).glob("*.yaml"))
+    """As a test's parameters. Those with requirements run under `-m environments`."""
+    return [
+        pytest.param(file.stem, marks=pytest.mark.environments)
+        if "requirements:" in file.read_text(encoding="utf-8")
+        else file.stem
+        for file in sorted((CONF / group).glob("*.yaml"))
+    ]
 
 
 @cache

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from taskselect.automl.space import Space
 from taskselect.automl.system import Params, Trial
@@ -43,7 +44,7 @@ class Evaluator(ABC):
 
 
 class Optimizer(ABC):
-    """A search method. It holds options only, so that one object serves every run.
+    """A search method. It keeps nothing from a run, so that one object serves them all.
 
     Example:
         >>> class Repeat(Optimizer):
@@ -53,6 +54,17 @@ class Optimizer(ABC):
         >>> isinstance(Repeat(), Optimizer)
         True
     """
+
+    def prepare(self) -> None:  # noqa: B027
+        """Get ready for the next `run`, outside the budget."""
+
+    def files(self) -> Sequence[Path]:
+        """List files beside the source whose content decides results.
+
+        Returns:
+            Their paths, such as that of a script which the optimizer runs.
+        """
+        return ()
 
     @abstractmethod
     def run(self, evaluator: Evaluator, starts: Sequence[Params], seed: int) -> None:

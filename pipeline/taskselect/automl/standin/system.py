@@ -1,6 +1,7 @@
 """The stand-in as a `System`: from a setup's options to a result."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -74,6 +75,10 @@ class StandIn(System):
 
     def prepare(self, problem: Problem) -> None:
         Features(problem, self.pretrained).prepare()
+        self.optimizer.prepare()
+
+    def files(self) -> Sequence[Path]:
+        return self.optimizer.files()
 
     def search(self, problem: Problem, budget: Budget, seed: int) -> Result:
         training_seed, optimizer_seed = map(int, np.random.SeedSequence(seed).generate_state(2))

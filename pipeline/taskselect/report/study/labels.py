@@ -46,6 +46,8 @@ _SETUPS = {
     "optimizer_gp": "Gaussian process",
     "optimizer_hyperband": "Hyperband",
     "optimizer_bohb": "BOHB",
+    "optimizer_smac": "SMAC",
+    "optimizer_hyperopt": "Hyperopt",
 }
 _LENGTH = 26
 _LONG_PREFIX = 6

@@ -1,0 +1,1 @@
+"""Scripts that run other libraries' optimizers, each in an environment of its own."""
