@@ -1,0 +1,201 @@
+"""Setups with requirements, installed by the real uv from a folder of tiny wheels."""
+
+import json
+import os
+import shutil
+import sys
+import sysconfig
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+from taskselect.automl.environments import Environment, cache_folder
+from taskselect.automl.external import CommandSystem
+from taskselect.batch import RunSettings, Setup, preview
+from taskselect.batch.runs import Slot
+from taskselect.errors import InputError
+from taskselect.logs import EnvironmentInfo, read_log
+from tests.batch.studies import Inline, fake_setup, write_config
+
+PYTHON = f"python=={sys.version_info.major}.{sys.version_info.minor}"
+PROGRAM = """
+import json, pathlib, sys, tiny
+folder = pathlib.Path(sys.argv[-1])
+for part in ("validation", "test"):
+    (folder / f"{part}_scores.txt").write_text((folder / f"{part}.csv").read_text()[2:])
+(folder / "result.json").write_text(json.dumps({"family": tiny.VERSION}))
+"""
+
+
+@pytest.fixture(autouse=True)
+def publish(tmp_path, monkeypatch):
+    """Release a version of the package `tiny`, which has 1.0 already."""
+    wheels = tmp_path / "wheels"
+    wheels.mkdir()
+    settings = {"UV_FIND_LINKS": wheels, "UV_CACHE_DIR": tmp_path / "uv", "UV_NO_CONFIG": 1}
+    settings |= {"UV_OFFLINE": 1, "TASKSELECT_ENVIRONMENTS": tmp_path / "environments"}
+    for name, value in settings.items():
+        monkeypatch.setenv(name, str(value))
+
+    def release(version):
+        about = f"tiny-{version}.dist-info"
+        with zipfile.ZipFile(wheels / f"tiny-{version}-py3-none-any.whl", "w") as wheel:
+            wheel.writestr("tiny.py", f"VERSION = '{version}'")
+            wheel.writestr(
+                f"{about}/METADATA", f"Metadata-Version: 2.1\nName: tiny\nVersion: {version}\n"
+            )
+            wheel.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+            wheel.writestr(f"{about}/RECORD", "")
+
+    release("1.0")
+    return release
+
+
+@pytest.fixture
+def study(make_batch, fetched):
+    def make(*setups, **changes):
+        one_task = replace(fetched, tasks=fetched.tasks[:1])
+        return make_batch(*setups, fetched=one_task, repeats=changes.pop("repeats", 1), **changes)
+
+    return make
+
+
+def program(name="tiny", requirement="tiny"):
+    system = CommandSystem(["python", "-c", PROGRAM], requirements=[requirement])
+    return Setup(name, system, {"requirements": [requirement]})
+
+
+def families(batch):
+    return read_log(batch.log).runs.groupby("setup")["family"].agg(list).to_dict()
+
+
+def built():
+    return list(cache_folder().glob("*/bin/python"))
+
+
+def hide_uv(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(sysconfig, "get_path", lambda name: str(tmp_path))
+
+
+def test_two_releases_are_two_setups_and_the_log_has_their_versions(study, run, publish):
+    publish("2.0")
+    run(batch := study(program("old", "tiny==1.0"), program("new"), fake_setup("plain")))
+    assert families(batch) == {"old": ["1.0"], "new": ["2.0"], "plain": ["fake"]}
+    assert read_log(batch.log).info.environments == {
+        "old": [EnvironmentInfo(["tiny==1.0"], [PYTHON, "tiny==1.0"])],
+        "new": [EnvironmentInfo(["tiny"], [PYTHON, "tiny==2.0"])],
+    }
+
+
+def test_a_study_keeps_its_versions_through_a_new_release_and_a_lost_cache(study, run, publish):
+    run(study(program()))
+    publish("2.0")
+    assert Environment(["tiny"]).resolve()[-1] == "tiny==1.0"
+    shutil.rmtree(cache_folder())
+    assert Environment(["tiny"]).resolve()[-1] == "tiny==2.0"
+
+    assert run(study(program())).ran == 0
+    assert built() == []
+    assert run(batch := study(program(), repeats=2)).ran == 1
+    assert families(batch) == {"tiny": ["1.0", "1.0"]}
+    slot = Slot("a", "tiny", 0)
+    assert study(program(), out="other").grid.run_key(slot, []) != batch.grid.run_key(slot, [])
+
+
+def test_the_versions_are_in_the_log_before_the_first_run(study, run):
+    batch, seen = study(program()), []
+    run(batch, Inline(before=lambda _: seen.extend(read_log(batch.log).info.environments)))
+    assert seen == ["tiny"]
+
+
+def test_runs_that_a_gate_sets_apart_keep_their_versions(study, run, publish):
+    publish("2.0")
+    for requirement in ("tiny==1.0", "tiny==2.0", "tiny==2.0"):
+        run(batch := study(program("tiny", requirement), added=[Slot("a", "tiny", 0)]))
+    logged = read_log(batch.log).info.environments
+    assert len(logged) == 2
+    assert {name: [each.versions[-1][6:]] for name, [each] in logged.items()} == families(batch)
+
+
+def test_a_built_environment_needs_no_uv(study, run, monkeypatch, tmp_path):
+    run(study(program()))
+    hide_uv(monkeypatch, tmp_path)
+    assert run(study(program(), repeats=2)).summary.done == 2
+
+
+def test_a_preview_installs_nothing(study):
+    state, _ = preview(study(program()), RunSettings(Inline()))
+    assert (len(state.missing), built()) == (1, [])
+
+
+def test_a_worker_builds_the_drivers_versions_for_any_part_of_a_system(
+    study, run, publish, monkeypatch, tmp_path
+):
+    setup, executor = fake_setup("holder"), Inline()
+    setup.system.parts = {"optimizer": [Environment(["tiny"])]}
+    run(study(setup), executor)
+    publish("2.0")
+    monkeypatch.setenv("TASKSELECT_ENVIRONMENTS", str(tmp_path / "a worker's"))
+    monkeypatch.setattr("gc.freeze", lambda: None)
+    executor.requests[0].load()
+    assert [each.name for each in cache_folder().rglob("tiny-*")] == ["tiny-1.0.dist-info"]
+
+
+def test_builders_take_turns_and_clear_away_what_a_killed_one_left(monkeypatch):
+    folder = Environment(["tiny"]).build().parents[1]
+    folder.rename(folder.with_name(f"{folder.name}.part-killed"))
+    install, calls = Environment._install, []
+    monkeypatch.setattr(Environment, "_install", lambda *given: calls.append(install(*given)))
+    with ThreadPoolExecutor(4) as pool:
+        pythons = set(pool.map(lambda _: Environment(["tiny"]).build(), range(4)))
+    assert (len(calls), list(pythons)) == (1, built())
+
+
+def test_its_python_sees_none_of_our_packages(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+    code = "import importlib.util, tiny; exit(3 + bool(importlib.util.find_spec('numpy')))"
+    assert Environment(["tiny"]).start(["-c", code]).wait() == 3
+
+
+@pytest.mark.parametrize("fault", ["no uv", "no such release", "a damaged wheel"])
+def test_a_fault_in_installing_is_one_line_and_no_setups_failure(fault, cli, tmp_path, monkeypatch):
+    arguments = write_config(tmp_path / "mine", {"plain": {}}, {"a": "other"}, repeats=1)
+    requirement = "tiny==3.0" if fault == "no such release" else "tiny"
+    system = {"_target_": "taskselect.automl.external.CommandSystem", "arguments": ["python"]}
+    setup = {"system": system | {"requirements": [requirement]}}
+    (tmp_path / "mine" / "setup" / "own.yaml").write_text(json.dumps(setup))
+    if fault == "no uv":
+        hide_uv(monkeypatch, tmp_path)
+    elif fault == "a damaged wheel":
+        Environment(["tiny"]).resolve()
+        next((tmp_path / "wheels").iterdir()).write_text("damaged")
+
+    result = cli("run", *arguments, "setups=[plain,own]", "out=study")
+
+    [line] = [line for line in result.err.splitlines() if not line.startswith("Building")]
+    assert (result.status, built()) == (2, [])
+    assert "in the setup 'own': uv" in line
+    assert ("pip install uv" if fault == "no uv" else "tiny") in line
+    assert not list(tmp_path.glob("study/log/*"))
+
+
+@pytest.mark.parametrize(
+    ("requirements", "python", "words"),
+    [
+        ("tiny", None, "give a list"),
+        (["tiny"], 3.10, "in quotes"),
+        (["tiny=1.0"], None, "no requirement"),
+        ([{"tiny": 1.0}], None, "no requirement"),
+        (["requirements.txt"], None, "no requirement"),
+        (["--index-url x"], None, "no requirement"),
+        (["python==3.9"], None, "no package"),
+        (["tiny @ file:///home/me/tiny"], None, "local files"),
+        (["tiny @ git+https://secret@example.org/tiny"], None, "^((?!secret).)*login"),
+    ],
+)
+def test_bad_requirements_are_refused(requirements, python, words):
+    with pytest.raises(InputError, match=words):
+        Environment(requirements, python)
