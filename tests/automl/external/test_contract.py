@@ -18,6 +18,7 @@ needs_flaml = pytest.mark.skipif(find_spec("flaml") is None, reason="needs the f
 # The setup's name, and the trials in which it learns an easy task.
 SETUPS = [
     pytest.param("flaml", 6, marks=needs_flaml),
+    pytest.param("autogluon", 3, marks=installs),
 ]
 pytestmark = pytest.mark.parametrize(("name", "trials"), SETUPS)
 
