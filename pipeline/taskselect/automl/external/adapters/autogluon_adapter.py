@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import tempfile
 from contextlib import suppress
 from typing import Any
 
@@ -77,8 +76,13 @@ def search(problem: Problem, **options: Any) -> Result:
     AbstractModel.default_random_seed = problem.seed  # fit() takes none
     parts = [_table(problem, part) for part in (problem.train, problem.validation, problem.test)]
     seconds = problem.seconds and max(problem.seconds - problem.elapsed(), 1e-3)
-    predictor, trials = _fit(problem, parts, seconds, problem.trials, options)
-    if not predictor.model_names():  # late is better than no model
+    try:
+        predictor, trials = _fit(problem, parts, seconds, problem.trials, options)
+    except AssertionError as error:  # its preprocessing took the whole budget
+        if "Not enough time" not in str(error):
+            raise
+        trials = []
+    if not trials:  # late is better than no model
         predictor, trials = _fit(problem, parts, None, 1, options)
     validation, test = (_predict(problem, predictor, part) for part in parts[1:])
     best = predictor.model_best
@@ -103,7 +107,7 @@ def _fit(
         _LABEL,
         problem_type=problem.type,
         eval_metric=_METRICS.get(problem.metric) or _scorer(problem),
-        path=tempfile.mkdtemp(dir=problem.folder),
+        path=str(problem.folder / f"models-{trials}"),
         verbosity=1,
         learner_kwargs={"label_count_threshold": 1, "random_state": problem.seed},
     )
