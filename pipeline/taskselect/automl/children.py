@@ -7,7 +7,9 @@ from typing import Any
 
 import psutil
 
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_THREADED = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON")
+ONE_THREAD = dict.fromkeys([f"{library}_NUM_THREADS" for library in _THREADED], "1")
+ONE_THREAD |= {"VECLIB_MAXIMUM_THREADS": "1", "POLARS_MAX_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"}
 
 _started: list[subprocess.Popen[Any]] = []
 os.register_at_fork(after_in_child=_started.clear)

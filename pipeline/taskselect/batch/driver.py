@@ -57,7 +57,7 @@ class BatchResult:
     summary: StudySummary
     ran: int  # runs that this batch did
     seconds: float
-    prepare_seconds: float  # summed over runs; mostly encoding features
+    prepare_seconds: float  # summed over runs; mostly encoding features, and imports
     out_of_time: bool
     log: Log  # without its trials
     earlier_logs: dict[Path, Dropped]  # the copy of each log that lost runs
@@ -67,8 +67,8 @@ class BatchResult:
         lines = []
         if self.ran:
             lines.append(
-                f"Did {counted(self.ran, 'run')} in {format_duration(self.seconds)}; encoding "
-                f"features took {self.prepare_seconds:.1f} s outside the budget."
+                f"Did {counted(self.ran, 'run')} in {format_duration(self.seconds)}; preparing "
+                f"the searches took {self.prepare_seconds:.1f} s outside the budget."
             )
         if self.out_of_time:
             lines.append("Stopped at stop_after; the same command goes on from here.")

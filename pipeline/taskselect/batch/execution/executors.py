@@ -13,14 +13,12 @@ from threading import Event
 
 from joblib import Parallel, delayed
 
+from taskselect.automl.children import ONE_THREAD
 from taskselect.batch.execution.request import RunRequest
 from taskselect.batch.execution.supervisor import kill_group
 from taskselect.batch.runs import RunResult, RunStatus
 from taskselect.errors import describe_exit
 
-_THREADED = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA", "RAYON")
-_ONE_THREAD = dict.fromkeys([f"{library}_NUM_THREADS" for library in _THREADED], "1")
-_ONE_THREAD |= {"VECLIB_MAXIMUM_THREADS": "1", "POLARS_MAX_THREADS": "1", "LOKY_MAX_CPU_COUNT": "1"}
 # Not PYTHONPATH, which would also reach the programs that a system starts.
 _MAIN = """import sys; sys.path[:] = sys.argv[2:]
 from taskselect.batch.execution.supervisor import serve; serve(int(sys.argv[1]))"""
@@ -152,7 +150,7 @@ class Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=os.environ | _ONE_THREAD | {"PYTHONHASHSEED": "0"},
+                env=os.environ | ONE_THREAD | {"PYTHONHASHSEED": "0"},
                 start_new_session=True,  # so it outlives a killed driver long enough to clean up
             )
         self._started = process, ours
