@@ -60,7 +60,11 @@ def compare_tasks(
     allowance = policy.margin + policy.max_error_increase * np.nan_to_num(error_size(before, best))
     allowed = ranked(allowance[task]) if allowance.any() else [old, new]
     counts, sign = tally(allowed[0], allowed[1], count), 1 - 2 * (scoring.direction == "minimize")
-    reference, reached = _harm_means(log, change, scoring, old, new, tasks)
+    reference, reached = before, after
+    if (alone := np.bincount(old.task, minlength=count) == 0).any():
+        # On a task that the baseline never ran, the other setups stand in for it.
+        reference = np.where(alone, _median_of_others(log, change, scoring, tasks), before)
+        reached = np.where(alone, task_means(new.task, new.quality, count), after)
     harm = severe_harm(reference, reached, best, chance, *_run_noise(old, new, count))
     seconds = runs["seconds"].to_numpy(float) if "seconds" in runs else np.full(len(runs), np.nan)
     columns = {
@@ -131,17 +135,9 @@ def _runs_and_times(
     }
 
 
-def _harm_means(
-    log: Log, change: Change, scoring: Scoring, old: RankedRuns, new: RankedRuns, tasks: pd.Index
-) -> tuple[Floats, Floats]:
-    """On a task that the baseline never ran, the other setups' median stands in for it."""
-    before, after = mean_qualities(old, new, len(tasks))
-    if not (alone := np.bincount(old.task, minlength=len(tasks)) == 0).any():
-        return before, after
-    others = log.runs[log.runs["task"].isin(tasks[alone]) & (log.runs["setup"] != change.modified)]
-    usual = scoring.qualities(others).groupby(others["task"]).median().reindex(tasks)
-    own = task_means(new.task, new.quality, len(tasks))
-    return np.where(alone, usual, before), np.where(alone, own, after)
+def _median_of_others(log: Log, change: Change, scoring: Scoring, tasks: pd.Index) -> pd.Series:
+    others = log.runs[log.runs["task"].isin(tasks) & (log.runs["setup"] != change.modified)]
+    return scoring.qualities(others).groupby(others["task"]).median().reindex(tasks)
 
 
 def _run_noise(old: RankedRuns, new: RankedRuns, tasks: int) -> tuple[Floats, Floats]:
