@@ -64,6 +64,14 @@ def scaled(factor, seconds=1.0):
     return runs.assign(quality=1 - error, seconds=np.where(is_new, seconds, 1.0))
 
 
+@pytest.mark.parametrize(("loss", "advised"), [(1.002, True), (1.3, False)])
+def test_an_allowance_is_advised_only_where_it_could_ship_the_change(loss, advised):
+    runs = pd.concat([scaled(loss).query("task < 't4'"), scaled(0.998).query("task >= 't4'")])
+    found = verdict(runs, "old", "new")
+    assert found.decision == "inconclusive"
+    assert ("give max_error_increase=0.01" in to_terminal(found)) == advised
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("runs", "options", "start"),

@@ -217,7 +217,7 @@ def _warnings(found: Findings, metrics: pd.DataFrame, policy: Policy) -> Iterato
         if plan.unlike_any:
             yield (
                 f"{len(plan.unlike_any)} of {plan.n_production} production tasks resemble nothing "
-                "in the log that the plan was made from"
+                "among the development tasks"
             )
     elif left_out := found.expected.difference(tasks.index).tolist():
         yield f"left out for want of a pairing: {list_names(left_out)}"

@@ -107,7 +107,7 @@ def headline(verdict: Verdict) -> str:
 def remarks(verdict: Verdict) -> list[tuple[str, str]]:
     """The `verdict`'s labelled sentences, the most pressing first."""
     advice = [verdict.advice] if verdict.advice else []
-    if advice and not (verdict.margin or verdict.policy.max_error_increase):
+    if advice and _allowance_could_ship(verdict):
         advice.append("If the change need only be no worse, give max_error_increase=0.01 or so.")
     return [
         *(("Blocks ship", f"{blocker}.") for blocker in verdict.blockers),
@@ -195,6 +195,14 @@ def segment_cells(verdict: Verdict) -> pd.DataFrame:
         }
     )
     return table if any(notes) else table.drop(columns="note")
+
+
+def _allowance_could_ship(verdict: Verdict) -> bool:
+    return (
+        not (verdict.margin or verdict.policy.max_error_increase)
+        and verdict.error_reduction > -_NOTICEABLE
+        and {*verdict.failed_rules} <= {"max_error_increase"}
+    )
 
 
 def _is_forgiven(verdict: Verdict) -> bool:

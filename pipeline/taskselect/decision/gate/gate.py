@@ -309,10 +309,12 @@ class Gate:
         if math.isnan(low + high) or low <= -1:
             return text
         added = max(-low / (1 + low), 0)  # a reduction is a share of the larger error
+        bounds = [f"removes at most {high:.1%}"] if high > 0 else []
+        if added or not bounds:
+            bounds.append(f"adds at most {added:.1%}")
         return (
             f"{text} On production the change wins {found.interval[0]:.0%} to "
-            f"{found.interval[1]:.0%} of the time. It removes at most {max(high, 0):.1%} of the "
-            f"error, and adds at most {added:.1%}."
+            f"{found.interval[1]:.0%} of the time. It {' and '.join(bounds)} of the error."
         )
 
     def _rivals(self) -> Iterator[str]:
