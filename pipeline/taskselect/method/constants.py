@@ -1,6 +1,6 @@
 """Every constant of the task model and of the gate. Each log gets the same.
 
-`docs/calibrated.md` and `docs/gate.md` give the formulas in which they stand.
+`docs/calibrated.md` and `docs/gate-method.md` give the formulas in which they stand.
 """
 
 from dataclasses import dataclass

@@ -111,7 +111,7 @@ class StudyOptions(AnalysisOptions, BatchOptions, SearchOptions, TaskOptions, Co
     """The options of every command of a study."""
 
     name: str = option("study", "names the default out; it is the name of the study's file")
-    out: str | None = option(None, "the study's folder; by default outputs/NAME")
+    out: str | None = option(None, "the study's folder; by default outputs/NAME, or a log's name")
     log: str | None = option(None, "analyse this log in place of the study's own")
     seed: int = option(0, "of the searches and the partitions")
 
