@@ -41,3 +41,11 @@ def test_the_shortfall_follows_the_best_so_far_on_the_tasks_that_all_setups_have
     trials = pd.DataFrame(rows, columns=["setup", "task", "elapsed", "quality"]).assign(repeat=0)
     table = shortfall_over_time(trials).groupby("setup")["shortfall"].agg(["first", "last"])
     np.testing.assert_allclose(table, [[0.4, 0.0], [0.3, 0.2]], atol=1e-12)
+
+
+@pytest.mark.parametrize("unit", [1, 1000])
+def test_no_tasks_unit_decides_the_shortfall(unit):
+    rows = [("auc", 1, 0.6), ("auc", 2, 0.9), ("rmse", 1, -4 * unit), ("rmse", 2, -3 * unit)]
+    trials = pd.DataFrame(rows, columns=["task", "elapsed", "quality"]).assign(setup="a", repeat=0)
+    table = shortfall_over_time(trials, pd.Series({"auc": 1.0, "rmse": 0.0}))
+    assert table["shortfall"].iloc[[0, -1]].tolist() == pytest.approx([(3 / 4 + 1 / 4) / 2, 0])

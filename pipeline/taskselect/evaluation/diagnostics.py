@@ -12,6 +12,7 @@ from taskselect.evaluation.partitions import Layout, lay_out
 from taskselect.evaluation.sweep import Sweep
 from taskselect.logs.log import Log
 from taskselect.method.arrays import Floats
+from taskselect.method.error_reduction import error_reduction
 from taskselect.method.improvement import Change, Scoring, task_improvements
 from taskselect.method.intervals import TAIL
 
@@ -125,13 +126,15 @@ def single_run_logits(
     return np.array(logits)
 
 
-def shortfall_over_time(trials: pd.DataFrame) -> pd.DataFrame:
+def shortfall_over_time(trials: pd.DataFrame, ideal: pd.Series | None = None) -> pd.DataFrame:
     """Find how near each setup's search has come to a task's best quality as its time goes by.
 
     A run with no trial yet counts as the worst first trial of its task.
 
     Args:
         trials: A trials table with `elapsed`.
+        ideal: Each task's best possible quality. With it, a shortfall is the error reduction that
+            is still to be had, which tasks share whatever their units.
 
     Returns:
         Per `setup` and time (`elapsed`), the mean `shortfall` over the `tasks` that all setups
@@ -151,7 +154,10 @@ def shortfall_over_time(trials: pd.DataFrame) -> pd.DataFrame:
 
     def shortfall(task: str, run: pd.DataFrame) -> Floats:
         so_far = np.append(worst_start[task], run["quality"].cummax())
-        return best[task] - so_far[np.searchsorted(run["elapsed"], times, side="right")]
+        reached = so_far[np.searchsorted(run["elapsed"], times, side="right")]
+        if ideal is None:
+            return best[task] - reached
+        return error_reduction(reached, best[task], ideal[task])
 
     by_run = pd.DataFrame({key: shortfall(key[1], run) for key, run in runs}, times).T
     by_task = by_run.rename_axis(index=_RUN, columns="elapsed").groupby(["setup", "task"]).mean()

@@ -18,6 +18,8 @@ from taskselect.errors import counted
 from taskselect.evaluation.claims import winning_families
 from taskselect.evaluation.diagnostics import shortfall_over_time
 from taskselect.logs.schema import SLOT_COLUMNS
+from taskselect.method.error_reduction import task_metrics
+from taskselect.method.improvement import Scoring
 from taskselect.method.intervals import BOUNDS
 from taskselect.report.study import drawing, labels
 from taskselect.report.study.drawing import LEVEL, FigureUnavailable, Study, StudyFigure
@@ -235,7 +237,10 @@ def _optimizers(study: Study) -> StudyFigure:
     setups = [name for name in log.trials["setup"].unique() if name.startswith(_PREFIX)]
     if not setups or "elapsed" not in log.trials:
         raise FigureUnavailable(f"the log has no timed trials of a setup named {_PREFIX}NAME")
-    data = shortfall_over_time(log.trials[log.trials["setup"].isin(["baseline", *setups])])
+    metrics = task_metrics(log, Scoring())
+    one_unit = metrics["metric"].nunique() == 1 and (metrics["best"] > 0).all()  # a loss has none
+    trials = log.trials[log.trials["setup"].isin(["baseline", *setups])]
+    data = shortfall_over_time(trials, None if one_unit else metrics["best"])
     if data.empty:
         raise FigureUnavailable("no task has timed trials of every optimizer")
     figure, ((axes, at_end),) = drawing.panels(1, 2, 3.4, width_ratios=[2.6, 1])
@@ -258,7 +263,7 @@ def _optimizers(study: Study) -> StudyFigure:
     axes.set(
         title="During the run", xscale="log", xlabel="Time into the run (seconds)", ylim=(0, None)
     )
-    axes.set_ylabel("Shortfall from the best quality")
+    axes.set_ylabel(f"Shortfall from the best quality{'' if one_unit else ', as a share of error'}")
     axes.xaxis.set(
         major_locator=LogLocator(subs=(1, 2, 5)),
         minor_locator=NullLocator(),
