@@ -71,7 +71,7 @@ def test_only_a_log_that_has_changed_is_measured_again(listed):
     shutil.move("mine/theirs", "theirs")
     grown, lines = judged(listed)
     assert lines[0] == "Measuring ours"
-    assert "theirs/2024 is not there" in lines[1]
+    assert "theirs/2024 is judged by its stored" in lines[1]
     assert grown.query("not pooled")["tasks"].unique().tolist() == [15, 14]
     assert judged(listed, search=".")[1][1] == "theirs/2024 is up to date"
 
@@ -79,6 +79,19 @@ def test_only_a_log_that_has_changed_is_measured_again(listed):
     alone, _ = judged(listed)
     assert list(alone.attrs["left_out"]) == ["the log theirs/2024"]
     assert set(alone["log"]) == {"ours", "all logs"}
+
+
+def test_a_system_is_the_same_in_any_case(listed):
+    listed.write_text(LISTED.replace("path: theirs", "path: theirs\n    system: Ours"))
+    assert judged(listed)[0]["systems"].max() == 1
+
+
+def test_a_study_that_has_only_begun_is_left_out_and_named(listed):
+    begun = "  - {name: begun, path: ours, min_tasks: 14, changes: [[baseline, not_yet_run]]}\n"
+    listed.write_text(LISTED.replace("name: ours", "name: ours\n    min_tasks: 14") + begun)
+    assert judged(listed)[0].attrs["left_out"] == {
+        "the log begun": "only 0 of its tasks have runs of every setup, and it needs 14"
+    }
 
 
 @pytest.mark.parametrize(
@@ -91,8 +104,9 @@ def test_only_a_log_that_has_changed_is_measured_again(listed):
         ("theirs/2024", "Ours", "is taken"),
         ("[baseline, second]", "[second]", "length 2"),
         ("  - name: ours", "\t- name: ours", "cannot read"),
+        ("- name: theirs", "  name: theirs", "line 3 has a key twice"),
         (LISTED, "", "write `logs:`"),
-        (LISTED, "logs: [{name: gone, changes: [[a, b]]}]", "no log of .* is there"),
+        (LISTED, "logs: [{name: gone, changes: [[a, b]]}]", "there is nothing at mine.gone"),
     ],
 )
 def test_a_fault_in_the_file_is_named_before_any_work(listed, old, new, cause):

@@ -13,6 +13,7 @@ logs:
     path: ../wide/log
     system: stand-in
     changes: *papers
+    min_tasks: 120 # of 124
 
   # The rest are other people's results, which this project does not carry.
   - name: autogluon-ablation

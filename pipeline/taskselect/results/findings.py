@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 import msgspec
@@ -27,6 +27,7 @@ from taskselect.evaluation.claims.measuring import SIMILARITIES
 from taskselect.evaluation.claims.pooling import ALL_LOGS, WITH_REPEATS
 from taskselect.evaluation.partitions import lay_out
 from taskselect.files import make_writable_folder, write_json
+from taskselect.logs import normal_name
 from taskselect.logs.folder import read_log
 from taskselect.logs.log import Log
 from taskselect.method.builtin import builtin_filters
@@ -55,15 +56,26 @@ class _Entry(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True):
     train_group: str = Sizes.train_group
     pairing: str | None = None
     trials_setup: str | None = None
+    min_tasks: int = 0
 
     def analysis(self) -> "_Entry":
         """Without what does not bear on the log's measurements."""
-        return msgspec.structs.replace(self, path="", system="")
+        return msgspec.structs.replace(self, path="", system="", min_tasks=0)
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
     logs: Annotated[list[_Entry], msgspec.Meta(min_length=1)]
     same_tasks: list[list[str]] = []
+
+
+class _Loader(yaml.BaseLoader):
+    """Leaves every value as text, so that a setup may be named 1.10, and drops none."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):  # as when the dash before a second log is missing
+            raise yaml.YAMLError(f"the entry at line {node.start_mark.line + 1} has a key twice")
+        return mapping
 
 
 @dataclass(frozen=True)
@@ -116,20 +128,20 @@ def claims(
         except InputError as error:
             raise InputError(f"in the entry {entry.name!r} of {path}: {error}") from error
     folder = None if out is None else Path(out).expanduser() / _MEASURED
-    if folder and any(found.values()):
+    if folder and not all(isinstance(one, str) for one in found.values()):
         make_writable_folder(folder)
-    measured_logs, left_out = [], {}
+    measured_logs, left_out, systems = [], {}, dict[str, str]()
     for entry in listed.logs:
-        if measured := _measured(entry, found.pop(entry.name), seed, folder, report):
+        if measured := _measured(entry, found[entry.name], seed, folder, report):
             tasks = task_keys(measured[-1].tasks, listed.same_tasks)
-            measured_logs.append(
-                MeasuredLog(entry.name, entry.system or entry.name, tasks, measured)
-            )
+            system = entry.system or entry.name
+            system = systems.setdefault("".join(system.casefold().split()), system)
+            measured_logs.append(MeasuredLog(entry.name, system, tasks, measured))
         else:
-            places = " or ".join(str(home / (entry.path or entry.name)) for home in homes)
-            left_out[f"the log {entry.name}"] = f"there is nothing at {places}"
+            left_out[f"the log {entry.name}"] = found[entry.name]
     if not measured_logs:
-        raise InputError(f"no log of {path} is there; check their paths, or give search=DIR")
+        first = found[listed.logs[0].name]
+        raise InputError(f"no log of {path} can be judged; for the first, {first}")
     table = judge_logs(measured_logs)
     table.attrs["left_out"] = left_out
     return table
@@ -141,8 +153,7 @@ def _read(path: Path) -> _File:
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is over {_MAX_BYTES:,} bytes, so it is no list of logs")
     try:
-        # This loader leaves every value as text, so that a setup may be named 1.10 or "no".
-        listed = msgspec.convert(yaml.load(path.read_bytes(), yaml.BaseLoader), _File)
+        listed = msgspec.convert(yaml.load(path.read_bytes(), _Loader), _File, strict=False)
     except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
         raise InputError(
             f"cannot read {path}: {' '.join(str(error).split())}; write `logs:`, and under it"
@@ -158,12 +169,16 @@ def _read(path: Path) -> _File:
 
 def _open(
     entry: _Entry, homes: list[Path], seed: int
-) -> tuple[Log, Callable[[], list[Measured]]] | None:
-    """The log, and the call that measures it; None if it is not there."""
-    paths = (home / Path(entry.path or entry.name).expanduser() for home in homes)
+) -> tuple[Log, Callable[[], list[Measured]]] | str:
+    """The log, and the call that measures it; or why it cannot be had."""
+    paths = [home / Path(entry.path or entry.name).expanduser() for home in homes]
     if (path := next(filter(Path.exists, paths), None)) is None:
-        return None
+        return f"there is nothing at {' or '.join(dict.fromkeys(map(str, paths)))}"
     log = read_log(path)
+    setups = {normal_name(setup) for pair in entry.changes for setup in pair}
+    have = log.runs[log.runs["setup"].isin(setups)].groupby("task")["setup"].nunique()
+    if (ready := (have == len(setups)).sum()) < entry.min_tasks:
+        return f"only {ready} of its tasks have runs of every setup, and it needs {entry.min_tasks}"
     budget = entry.budget and Change(*map(log.check_setup, entry.budget))
     changes = list(dict.fromkeys(Change(*map(log.check_setup, pair)) for pair in entry.changes))
     if budget and budget not in changes:
@@ -183,7 +198,7 @@ def _open(
 
 def _measured(
     entry: _Entry,
-    found: tuple[Log, Callable[[], list[Measured]]] | None,
+    found: tuple[Log, Callable[[], list[Measured]]] | str,
     seed: int,
     folder: Path | None,
     report: Callable[[str], None],
@@ -192,9 +207,9 @@ def _measured(
     stored = file and _read_stored(file)
     if stored and (stored.entry, stored.seed) != (entry.analysis(), seed):
         stored = None
-    if found is None:
+    if isinstance(found, str):
         if stored:
-            report(f"{entry.name} is not there, so its stored measurements are used")
+            report(f"{entry.name} is judged by its stored measurements, since {found}")
         return stored.measured if stored else None
     log, measure = found
     code = source_digest(*(import_module(f"taskselect.{name}") for name in _SOURCES))

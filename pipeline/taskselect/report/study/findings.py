@@ -22,6 +22,7 @@ from taskselect.report.study.labels import OUTCOMES, label
 from taskselect.report.style import BLACK, BLUE, GREY, ORANGE, RED, save_figure, styled
 
 _COLUMNS = 5
+_WIDEST = 1.1  # as a share of the random filter's loss; a small log's interval may go far beyond
 _ENDS = ["value", "low", "high"]
 _COLOURS = {
     claims.SUPPORTED: BLUE,
@@ -43,7 +44,7 @@ _TITLES = {
     "5b": "The best is 3 tasks by row count",
     "5c": "The next is performance",
     "6-log": "A fifth of the log does as well as all",
-    "6": "3 tasks do as well as 12",
+    "6": "Three tasks do as well as twelve",
     "7": "The best filter depends on the change",
 }
 
@@ -153,9 +154,16 @@ def _plot_part(axes: Axes, name: str, rows: pd.DataFrame) -> None:
         if row["pooled"] and row["systems"] < FEWEST_SYSTEMS:
             mark["markerfacecolor"] = "white"
         axes.plot(row["value"], row["row"], color=colour, **mark)
-    ends = [rule.threshold, rule.negligible or 0, *rows["low"], *rows["high"]]
-    room = 0.06 * (max(ends) - min(ends))
+    ends = [rule.threshold, rule.threshold + (rule.negligible or 0), *rows["low"], *rows["high"]]
+    room = 0.06 * (max(ends) - min(ends)) or 0.01
     left, right = min(ends) - room, max(ends) + room
+    if rule.relative:
+        left, right = max(left, -_WIDEST), min(right, _WIDEST)
+    for edge, marker, cut in [(left, "<", rows["low"] < left), (right, ">", rows["high"] > right)]:
+        colours = [_COLOURS[outcome] for outcome in rows["outcome"][cut]]
+        axes.scatter(
+            [edge] * cut.sum(), rows["row"][cut], 12, colours, marker=marker, clip_on=False
+        )
     axes.axvline(rule.threshold, color=BLACK, linewidth=0.8, zorder=1)
     side = (left, rule.threshold) if rule.below else (rule.negligible or rule.threshold, right)
     axes.axvspan(*side, **_CLAIMED)
