@@ -31,6 +31,7 @@ filters:
     _target_: taskselect.method.filters.Oracle
   calibrated:
     _target_: taskselect.method.calibrated.Calibrated
+filter_options: {}
 lengths: null
 holdout_sizes: null
 partition:
@@ -39,6 +40,9 @@ partition:
   - shift
   train_size: null
   train_group: openml
+  shift_by: null
+  strength: 1.5
+  keep_together: null
 n_partitions: 1000
 trials_setup: null
 pairing: null
