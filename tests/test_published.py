@@ -1,6 +1,11 @@
+import shutil
+
+import numpy as np
+import pandas as pd
 import pytest
 
-from taskselect import read_log
+from taskselect import claims, read_log
+from taskselect.report.study.findings import findings_text
 from taskselect.results.stamps import log_digest, read_stamp
 from tests.conftest import REPOSITORY
 
@@ -10,3 +15,13 @@ PUBLISHED = REPOSITORY / "outputs" / "published"
 @pytest.mark.slow
 def test_the_published_tables_come_from_the_published_log():
     assert read_stamp(PUBLISHED / "sweep").log == log_digest(read_log(PUBLISHED / "log"))
+
+
+def test_the_published_findings_follow_from_the_stored_measurements(tmp_path):
+    copy = shutil.copytree(PUBLISHED / "findings", tmp_path / "findings")  # where no log is found
+    table = claims(copy / "logs.yaml", out=copy)
+    published = pd.read_csv(copy / "findings.csv")
+    ends = ["value", "low", "high"]
+    np.testing.assert_allclose(published[ends], table[ends], atol=1e-5)
+    page = (REPOSITORY / "docs" / "findings.md").read_text(encoding="utf-8")
+    assert findings_text(table) in page, "paste what `taskselect claims` prints, and check the text"
