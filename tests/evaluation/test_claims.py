@@ -39,14 +39,12 @@ def test_every_interval_holds_its_level(monkeypatch):
         ),
         ({"causes": ("tuning", "tuning")}, "3a 3b", "2a-tasks 2a 2b"),
         ({"causes": ("n_rows", "tuning")}, "7", ""),
-        ({}, "4 6-log", "5a 6"),
+        ({}, "4", "5a 6"),
     ],
 )
 def test_a_planted_effect_is_found(monkeypatch, options, supported, contradicted):
     monkeypatch.setattr(EFFORT, (100, 100))
-    monkeypatch.setattr(
-        "taskselect.evaluation.claims.measuring._PER_LARGE_RESAMPLE", 40 if "6" in supported else 2
-    )
+    monkeypatch.setattr("taskselect.evaluation.claims.measuring._PER_LARGE_RESAMPLE", 2)
     outcomes = findings(measurements([0], groups=(200, 200), **options))["outcome"]
     expected = dict.fromkeys(supported.split(), "supported")
     expected |= dict.fromkeys(contradicted.split(), "contradicted")
@@ -159,6 +157,12 @@ def test_a_fifth_is_taken_of_the_papers_train_tasks_and_of_the_logs():
         "3 of 12 train tasks, 18 held out",
         "15 of 75 train tasks, 26 held out",
     ]
+
+
+def test_a_fifth_does_as_well_where_a_change_fares_alike_on_all_tasks():
+    log = world(np.random.default_rng(0), budget=9, groups=(20, 20))
+    found = judge_claims(log, FILTERS, SweepDesign(CHANGES[-1:])).set_index("part")
+    assert found.loc["6-log", ["outcome", "verdict"]].tolist() == ["supported", "supported"]
 
 
 def test_one_repeat_never_supports_a_claim_that_a_loss_is_small():
