@@ -73,6 +73,18 @@ def test_the_script_gets_the_problem_as_it_is(adapter, tmp_path):
     assert not seen["folder"].exists()
 
 
+def test_a_rows_text_is_one_line_of_words(adapter, tmp_path):
+    def two_texts(labels, rng):
+        cells = {"title": ["Don't\r\nGO!", None], "body": ["नमस्ते  Été", None]}
+        texts = {name: pd.array(pair * (len(labels) // 2), "str") for name, pair in cells.items()}
+        return texts | {"number": labels * 1.0}
+
+    problem, _ = make_problem(two_texts, tmp_path, rows=2)
+    system = adapter("more['best_params'] = dict(enumerate(problem.texts()[0]))")
+    texts = system.search(problem, Budget(trials=1), 0).best_params
+    assert list(texts.values()) == ["don ' t go ! नमस्ते été", ""]
+
+
 def test_it_scores_by_the_tasks_metric_and_reports_trials(adapter, tmp_path):
     problem, _ = make_typed_problem("multiclass", tmp_path, metric="balacc")
     result = adapter(

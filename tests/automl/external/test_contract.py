@@ -19,7 +19,13 @@ needs_flaml = pytest.mark.skipif(find_spec("flaml") is None, reason="needs the f
 SETUPS = [
     pytest.param("flaml", 6, marks=needs_flaml),
     pytest.param("autogluon", 3, marks=installs),
+    pytest.param("autokeras", 1, marks=installs),
+    pytest.param("autosklearn", 1, marks=installs),
+    pytest.param("fasttext", 4, marks=installs),
+    pytest.param("textnas", 4, marks=installs),
 ]
+# An easy task's loss falls for minutes, so its early stopping would come late.
+OPTIONS = {"autokeras": {"epochs": 15}}
 pytestmark = pytest.mark.parametrize(("name", "trials"), SETUPS)
 
 
@@ -27,7 +33,10 @@ def system_of(name):
     with initialize_config_dir(str(CONF), version_base=None):
         defaults = {"optimizer": "tpe", "space": "small"}
         context = {group: definitions(group, [file])[file] for group, file in defaults.items()}
-        return build(definitions("setup", [name], context)[name]["system"], (System,), name)
+        system = build(definitions("setup", [name], context)[name]["system"], (System,), name)
+    if name in OPTIONS:
+        system.options |= OPTIONS[name]
+    return system
 
 
 def search(system, problem, budget, seed=0):
