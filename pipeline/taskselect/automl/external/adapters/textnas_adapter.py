@@ -29,7 +29,7 @@ _PATIENCE = 2
 
 
 class _Convolution(nn.Conv1d):
-    def forward(self, x: Tensor, _: Tensor) -> Tensor:  # type: ignore[override]
+    def forward(self, x: Tensor, _: Tensor) -> Tensor:
         return super().forward(x.relu().mT).mT
 
 
@@ -65,7 +65,7 @@ class _Attention(nn.Module):
 
 OPERATIONS: dict[str, Callable[[int], nn.Module]] = {
     **{
-        f"convolution_{size}": lambda width, size=size: _Convolution(  # type: ignore[misc]
+        f"convolution_{size}": lambda width, size=size: _Convolution(
             width, width, size, padding="same"
         )
         for size in (1, 3, 5, 7)
@@ -116,7 +116,7 @@ class Supernet(nn.Module):
         mask = is_word[..., None]
         outputs = [self.dropout(self.embedding(words))]
         for operations, layer in zip(self.layers, architecture):
-            x = operations[layer.operation](outputs[layer.input], is_word)  # type: ignore[index]
+            x = operations[layer.operation](outputs[layer.input], is_word)
             x = sum((outputs[skip] for skip in layer.skips), x)
             # Batch normalisation would keep statistics that fit no one architecture.
             outputs.append(functional.layer_norm(x, x.shape[-1:]) * mask)
