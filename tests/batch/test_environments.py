@@ -13,7 +13,7 @@ import pytest
 
 from taskselect.automl.environments import Environment, cache_folder
 from taskselect.automl.external import CommandSystem
-from taskselect.batch import RunSettings, Setup, preview
+from taskselect.batch import RunSettings, Setup, StudyRunner, preview
 from taskselect.batch.runs import Slot
 from taskselect.errors import InputError
 from taskselect.logs import EnvironmentInfo, read_log
@@ -105,10 +105,66 @@ def test_a_study_keeps_its_versions_through_a_new_release_and_a_lost_cache(study
     assert study(program(), out="other").grid.run_key(slot, []) != batch.grid.run_key(slot, [])
 
 
-def test_the_versions_are_in_the_log_before_the_first_run(study, run):
-    batch, seen = study(program()), []
-    run(batch, Inline(before=lambda _: seen.extend(read_log(batch.log).info.environments)))
-    assert seen == ["tiny"]
+@pytest.mark.parametrize("lost", ["log", "store*"])
+def test_the_log_or_the_store_alone_keeps_the_versions(study, run, publish, lost):
+    run(batch := study(program()))
+    publish("2.0")
+    for path in [cache_folder(), *batch.store.parent.glob(lost)]:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert run(study(program())).ran == 0
+
+
+def test_a_gate_builds_first_and_keeps_no_versions_that_failed(study, publish, tmp_path):
+    def open_gate():
+        StudyRunner(batch := study(program()), RunSettings(Inline()), ["tiny"])
+        return batch
+
+    Environment(["tiny"]).resolve()
+    next((tmp_path / "wheels").iterdir()).write_text("damaged")
+    with pytest.raises(InputError, match="cannot install"):
+        open_gate()
+    publish("2.0")
+    assert open_gate().setups[0].environments[0].versions == [PYTHON, "tiny==2.0"]
+
+
+@pytest.mark.parametrize(
+    "versions",
+    [
+        [],
+        ["python==3.9", "tiny==2.0"],
+        ["python==3.10", "tiny==1.0"],
+        ["python==3.9", "other==1.0"],
+        ["python==3.9", "tiny==1.0", "--no-index"],
+        ["python==3.9", "tiny==1.0", "other @ https://example.org/other.whl"],
+    ],
+)
+def test_logged_versions_must_fit_the_requirements(versions):
+    environment = Environment(["Tiny[all]<2", "absent; os_name == 'nt'"], "3.9")
+    environment.adopt(["python==3.9", "other==0.1+cpu", "tiny==1.0"], "log.json")
+    with pytest.raises(InputError, match=r"in log\.json do not fit"):
+        environment.adopt(versions, "log.json")
+
+
+def test_a_build_of_torch_is_sought_in_its_own_index_too(monkeypatch):
+    def uv(self, verb, arguments, lines=()):
+        calls.append(" ".join(arguments))
+        if "install" in arguments:
+            raise InputError("no such version")
+
+    calls, environment = [], Environment(["torch"])
+    monkeypatch.setattr(Environment, "_uv", uv)
+    environment.adopt([PYTHON, "torch==2.5.0+cpu"], "log.json")
+    with pytest.raises(InputError, match=r"versions are from log\.json"):
+        environment.build()
+    assert ["--torch-backend cpu" in call for call in calls] == [False, False, True]
+
+
+def test_an_environment_whose_python_this_machine_lacks_is_left_to_others():
+    theirs = Environment(["tiny"]).build()
+    theirs.unlink()
+    theirs.symlink_to("/another/machines/python")
+    assert Environment(["tiny"]).build().exists()
+    assert (theirs.is_symlink(), theirs.exists()) == (True, False)
 
 
 def test_runs_that_a_gate_sets_apart_keep_their_versions(study, run, publish):
@@ -192,7 +248,10 @@ def test_a_fault_in_installing_is_one_line_and_no_setups_failure(fault, cli, tmp
         (["requirements.txt"], None, "no requirement"),
         (["--index-url x"], None, "no requirement"),
         (["python==3.9"], None, "no package"),
-        (["tiny @ file:///home/me/tiny"], None, "local files"),
+        (["tiny @ file:///home/me/tiny"], None, "change unnoticed"),
+        (["tiny @ git+https://example.org/tiny@main"], None, "full hash"),
+        (["tiny @ git+https://example.org/tiny"], None, "full hash"),
+        (["tiny @ https://example.org/latest.whl"], None, "sha256"),
         (["tiny @ git+https://secret@example.org/tiny"], None, "^((?!secret).)*login"),
     ],
 )

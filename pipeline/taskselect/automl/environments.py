@@ -1,6 +1,7 @@
 """Python environments for the parts of a setup that cannot share ours. uv builds them."""
 
 import hashlib
+import itertools
 import os
 import re
 import shutil
@@ -15,14 +16,19 @@ from typing import Any
 
 from filelock import FileLock
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
 
 from taskselect.automl.children import start_child
 from taskselect.errors import InputError, describe_exit, list_names
 from taskselect.files import make_writable_folder, write_text
 
 _PYTHON = "python=="
+_PYTHON_VERSION = r"3(\.\d+)+"
 _OUR_PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 _LONGEST_REASON = 500
+_FIXED_URL = r"git\+\w+://.+@[0-9a-f]{40}(#.*)?|https?://.+[#&]sha256=[0-9a-f]{64}(&.*)?"
+_TORCH_BUILD = r"^torch==.+\+(cpu|xpu|cu\d+|rocm[\d.]+)$"
 
 
 class Environment:
@@ -47,11 +53,14 @@ class Environment:
     def __init__(self, requirements: Sequence[str], python: str | None = None) -> None:
         if isinstance(requirements, str) or not isinstance(requirements, Sequence):
             raise InputError(f"requirements is {requirements!r}; give a list, such as [flaml==2.3]")
-        if python is not None and not (type(python) is str and re.fullmatch(r"3(\.\d+)+", python)):
+        if python is not None and not (
+            type(python) is str and re.fullmatch(_PYTHON_VERSION, python)
+        ):
             raise InputError(f'python is {python!r}; give a version in quotes, such as "3.10"')
         named = [_PYTHON + python] if python else []
         self.requirements = [*named, *sorted(set(map(_checked, requirements)))]
         self.versions: list[str] | None = None
+        self._source: str | None = None
 
     @classmethod
     def if_given(
@@ -69,6 +78,20 @@ class Environment:
         if requirements is None and python is None:
             return None
         return cls([] if requirements is None else requirements, python)
+
+    def adopt(self, versions: Sequence[str], source: str) -> None:
+        """Take versions that were resolved earlier. Those that do not fit raise `InputError`.
+
+        Args:
+            versions: As the attribute has them.
+            source: The file that they are from, for messages.
+        """
+        if not _fits(list(versions), self.requirements):
+            raise InputError(
+                f"the versions in {source} do not fit {list_names(self.requirements)}; "
+                "correct or remove that entry"
+            )
+        self.versions, self._source = list(versions), source
 
     def resolve(self) -> list[str]:
         """Fix the versions, without installing any. The same requirements keep their first answer.
@@ -96,15 +119,13 @@ class Environment:
         Returns:
             The environment's Python.
         """
-        folder = cache_folder() / _name_of(self.resolve())
-        python = folder / "bin" / "python"  # a link, which breaks if its Python is uninstalled
-        if not python.exists():
+        if not self._python().exists():
             _find_uv()
             announce()
-            with _turn_at(folder):
-                if not python.exists():
-                    self._install(folder)
-        return python
+            with _turn_at(cache_folder() / _name_of(self.resolve())):
+                if not (python := self._python()).exists():
+                    self._install(python.parents[1])
+        return self._python()
 
     def variables(self) -> dict[str, str]:
         """Return our environment variables, with this environment built and activated."""
@@ -127,25 +148,46 @@ class Environment:
 
     @property
     def _versions_file(self) -> Path:
-        return cache_folder() / f"{_name_of([_OUR_PYTHON, *self.requirements])}.txt"
+        backend = os.environ.get("UV_TORCH_BACKEND", "").split()  # it decides PyTorch's version
+        return cache_folder() / f"{_name_of([_OUR_PYTHON, *self.requirements, *backend])}.txt"
+
+    def _python(self) -> Path:
+        """A link. Where it is broken we build beside it, since it may work on another machine."""
+        name = _name_of(self.resolve())
+        folders = (cache_folder() / (f"{name}-{n}" if n else name) for n in itertools.count())
+        free = (each for each in folders if not each.exists() or (each / "bin/python").exists())
+        return next(free) / "bin/python"
 
     def _install(self, folder: Path) -> None:
         """Under another name until it is whole, which a killed builder's uv may still write to."""
-        for leftover in [folder, *folder.parent.glob(f"{folder.name}.part-*")]:
+        for leftover in folder.parent.glob(f"{folder.name}.part-*"):
             shutil.rmtree(leftover, ignore_errors=True)
         python, packages = _python_and_packages(self.resolve())
         with tempfile.TemporaryDirectory(prefix=f"{folder.name}.part-", dir=folder.parent) as name:
             scratch = Path(name, "environment")
             create = ["venv", "--relocatable", "--no-project", str(scratch)]
             self._uv("install", [*create, *_python_option(python)])
-            # Compiled now, or the first run would pay for what a library imports late.
-            install = ["pip", "install", "--no-deps", "--compile-bytecode", "--requirements", "-"]
             try:
-                self._uv("install", [*install, "--python", str(scratch)], packages)
-            except InputError:
+                self._fill(scratch, packages)
+            except InputError as error:
+                if self._source:
+                    raise InputError(f"{error} (the versions are from {self._source})") from error
                 self._versions_file.unlink(missing_ok=True)  # a later release may install
                 raise
             scratch.rename(folder)
+
+    def _fill(self, folder: Path, packages: list[str]) -> None:
+        # Compiled now, or the first run would pay for what a library imports late.
+        install = ["pip", "install", "--no-deps", "--compile-bytecode", "--python", str(folder)]
+        try:
+            self._uv("install", [*install, "--requirements", "-"], packages)
+        except InputError:
+            if not (torch := re.search(_TORCH_BUILD, "\n".join(packages), re.MULTILINE)):
+                raise
+            # Only PyTorch's own index has such a build, and this machine may not be set to use it.
+            self._uv(
+                "install", [*install, "--torch-backend", torch[1], "--requirements", "-"], packages
+            )
 
     def _uv(self, verb: str, arguments: list[str], lines: Sequence[str] = ()) -> str:
         done = subprocess.run(
@@ -189,12 +231,41 @@ def _checked(text: str) -> str:
         )
     if requirement.name.lower() == "python":
         raise InputError(f'{text!r} is no package; give the version as python: "3.10"')
-    if requirement.url and not re.match(r"(https?|git\+\w+)://", requirement.url):
+    if requirement.url and not re.fullmatch(_FIXED_URL, requirement.url):
         raise InputError(
-            f"{text!r} names local files, whose edits would go unnoticed; give a commit, as in "
-            f"{requirement.name} @ git+file:///path@COMMIT"
+            f"{text!r} names files that may change unnoticed; give a commit's full hash, as in "
+            f"{requirement.name} @ git+file:///path@HASH, or end a download's address with #sha256="
         )
     return str(requirement)
+
+
+def _fits(versions: list[str], requirements: list[str]) -> bool:
+    """Whether they are exact versions, with no option for uv, that meet the requirements."""
+    if not versions or not re.fullmatch(_PYTHON + _PYTHON_VERSION, versions[0]):
+        return False
+    if requirements and requirements[0].startswith(_PYTHON) and requirements[0] != versions[0]:
+        return False
+    wanted = list(map(Requirement, _python_and_packages(requirements)[1]))
+    any_url = any(each.url for each in wanted)  # such a package may itself name others
+    found = {}
+    for line in versions[1:]:
+        if not (match := re.fullmatch(r"([\w.-]+)(?:==(\d[\w.+!]*)| @ (\S+))", line)):
+            return False
+        if match[3] and not any_url:
+            return False
+        found[canonicalize_name(match[1])] = match[2] or match[3]
+    return all(_meets(found.get(canonicalize_name(each.name)), each) for each in wanted)
+
+
+def _meets(version: str | None, wanted: Requirement) -> bool:
+    if version is None:
+        return wanted.marker is not None
+    if wanted.url:  # uv may respell the address, but not its hash
+        return re.findall("[0-9a-f]{40,64}", wanted.url)[-1] in version
+    try:
+        return wanted.marker is not None or wanted.specifier.contains(Version(version), True)
+    except InvalidVersion:
+        return False
 
 
 def _python_and_packages(lines: list[str]) -> tuple[str, list[str]]:

@@ -193,8 +193,7 @@ class _StudyRuns:
         if settings.retry_failed:
             state = writer.state(retry_failed=True)
         batch.build_environments({slot.setup for slot in state.missing})
-        if not batch.environments.items() <= writer.log.info.environments.items():
-            writer.write(writer.state())  # the log fixes the versions, also if this batch is killed
+        batch.keep_versions({slot.setup for slot in [*state.missing, *state.settled]})
         if state.missing:
             notify(forecast(state, settings.executor.workers))
         self._schedule, self._progress = Schedule(state), Progress(state)

@@ -72,6 +72,10 @@ class StudyRunner(Runner):
         if not shared:
             raise InputError(f"the study has no task on which all of {list_names(setups)} run")
         self._tasks = set(map(normal_name, shared))
+        needed = list(setups)
+        for name in needed:  # it grows by the setups that these start from
+            needed += [start.setup] if (start := batch.grid.setups[name].warm_start) else []
+        batch.build_environments(needed)  # now, or a failed install would come after other runs
         # With no run to do, this still puts the tasks into the log, and sets stale runs apart.
         self.log = run_batch(replace(batch, added=[]), self.settings, begin).log
 

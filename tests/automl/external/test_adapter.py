@@ -27,7 +27,7 @@ def search(problem, **options):
     scores, more = np.linspace(0, 1, len(problem.test)), {{}}
     {body}
     return Result(scores, scores, **more)
-serve(search)
+serve(search, globals().get("prepare"))
 """
 
 
@@ -118,12 +118,20 @@ def test_imports_are_outside_the_budget_and_the_search_is_inside(adapter, tmp_pa
     assert 0.2 <= seen["time"] <= seen["elapsed"] < 0.45
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("top", "body", "kind", "words"),
     [
         ("import absent", "", InputError, "script.py did not start: .* No module named 'absent'"),
+        ("def prepare(_): open('libgomp')", "", InputError, "did not start: .*libgomp"),
+        ("def prepare(_): 1 / 0", "", CommandFailed, "ZeroDivisionError"),
         ("raise SystemExit", "", InputError, r"must call serve\(search\)"),
-        ("", "os.fork() or time.sleep(3); 1 / 0", CommandFailed, "status 1: .*ZeroDivisionError"),
+        (
+            "",
+            "os.fork() or os._exit(time.sleep(3) or 0); 1 / 0",
+            CommandFailed,
+            "status 1: .*ZeroDivisionError",
+        ),
     ],
 )
 def test_a_failure_is_one_line(adapter, tmp_path, top, body, kind, words):

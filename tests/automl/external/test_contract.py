@@ -56,7 +56,7 @@ def test_it_learns_each_type_that_it_takes_and_reports_the_tasks_metric(
     validation, test = result.predictions(problem)
 
     assert auc(labels, test) > 0.9 if kind == "binary" else skill(problem, labels, test) > 0.3
-    assert len(result.trials) <= trials
+    assert 1 <= len(result.trials) <= trials
     quality = problem.objective.quality(problem.validation.labels, validation)
     if qualities := [trial.quality for trial in result.trials if trial.quality is not None]:
         assert quality >= max(qualities) - 1e-3 * max(abs(quality), 1)  # an ensemble may be better
@@ -65,6 +65,16 @@ def test_it_learns_each_type_that_it_takes_and_reports_the_tasks_metric(
 def test_it_takes_gaps_odd_names_and_unseen_levels(name, trials, tmp_path):
     problem, labels = make_problem(mixed, tmp_path)
     assert auc(labels, search(system_of(name), problem, Budget(trials=trials)).test) > 0.8
+
+
+@installs
+def test_it_ends_near_a_budget_in_seconds(name, trials, tmp_path):
+    problem, _ = make_problem(mixed, tmp_path)
+    system, budget = system_of(name), Budget(seconds=10)
+    system.prepare(problem)
+    began = budget.now()
+    system.search(problem, budget, 0)
+    assert budget.now() - began < 30  # loose, since a library may not interrupt a fit
 
 
 def test_the_least_budget_still_gives_a_model(name, trials, tmp_path):

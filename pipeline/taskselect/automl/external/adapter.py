@@ -1,8 +1,8 @@
 """A Python script as an AutoML system, with its imports outside the budget.
 
 The script's side is `adapters/taskselect_adapter.py`. They exchange a program's files, and lines of
-JSON over a socket: the script says `imported` and `ready`, gets the budget and the seed, and may
-then ask for the quality of predictions.
+JSON over a socket: the script says `imported` and then `ready` or `lacking`, gets the budget and
+the seed, and may then ask for the quality of predictions.
 """
 
 import json
@@ -106,11 +106,7 @@ class _Process:
             stack.callback(self._child.wait)
             stack.callback(self._child.kill)
             self._output = Output(self._child, self._folder)
-            try:
-                self._expect("imported")
-            except CommandFailed as error:  # as with an ImportError here, that is no setup's loss
-                raise InputError(f"{system.script.name} did not start: {error}") from error
-            self._expect("ready")
+            self._start_up(system.script.name)
             self.close = stack.pop_all().close
 
     def search(self, budget: Budget, seed: int) -> Result:
@@ -133,11 +129,20 @@ class _Process:
                 answer = {"error": str(error)}
         return answer | {"seconds": time.process_time() - began}
 
-    def _expect(self, word: str) -> None:
-        if self._receive() != word:
+    def _start_up(self, name: str) -> None:
+        last = None
+        while word := self._receive():
+            self._send({})
+            if (last := word) == "ready":
+                return
+        try:
             self._output.wait()
             raise CommandFailed("the adapter ended early; its last line must call serve(search)")
-        self._send({})
+        except CommandFailed as error:
+            if last == "imported":
+                raise
+            # As with an ImportError in a plug-in's `prepare`, that is no loss of the setup's.
+            raise InputError(f"{name} did not start: {error}") from error
 
     def _send(self, message: dict[str, Any]) -> None:
         with suppress(ConnectionError):  # it has ended, and its exit status will say why

@@ -8,12 +8,15 @@ from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 
+import msgspec
+
 from taskselect.automl import Budget
 from taskselect.batch.planning.grid import RunGrid, Setup, make_grid, naming
 from taskselect.batch.planning.state import Donors
 from taskselect.batch.runs import Slot, notify
 from taskselect.data import Fetched
 from taskselect.errors import InputError, list_names
+from taskselect.files import read_json, write_json
 from taskselect.logs import EnvironmentInfo, normal_name, read_info
 
 
@@ -49,11 +52,12 @@ class Batch:
 
     @cached_property
     def grid(self) -> RunGrid:
-        """The runs that it asks for. Environments keep the versions that the folder's logs have."""
+        """The runs that it asks for. Environments keep the versions that the folder has."""
         if environments := [each for setup in self.setups for each in setup.environments]:
-            logged = self._logged_versions()
+            earlier = {tuple(info.requirements): (info, file) for info, file in self._earlier()}
             for environment in environments:
-                environment.versions = logged.get(tuple(environment.requirements))
+                if found := earlier.get(tuple(environment.requirements)):
+                    environment.adopt(found[0].versions, str(found[1]))
         return make_grid(self.fetched.tasks, self.setups, self.budget, self.repeats, self.seed)
 
     @property
@@ -61,36 +65,72 @@ class Batch:
         """The log's folder relative to the store's, by which the store knows this study."""
         return os.path.relpath(self.log, self.store.parent)
 
-    @property
-    def environments(self) -> dict[str, list[EnvironmentInfo]]:
-        """What the log is to say of the setups that have environments."""
+    def environments(self, names: Collection[str]) -> dict[str, list[EnvironmentInfo]]:
+        """Describe the environments of some setups.
+
+        Args:
+            names: The setups.
+
+        Returns:
+            For each that has any, by its name in a log.
+        """
         return {
             normal_name(setup.name): [
                 EnvironmentInfo(each.requirements, each.resolve()) for each in setup.environments
             ]
-            for setup in self.setups
-            if setup.name in self.grid.setups and setup.environments
+            for setup in self._named(names)
+            if setup.environments
         }
 
     def build_environments(self, names: Collection[str]) -> None:
-        """Build the environments that some setups need, and say so.
+        """Build the environments of some setups, and say so.
 
         Args:
             names: Those of the setups that have runs to do.
         """
-        for setup in self.setups:
-            for environment in setup.environments if setup.name in names else ():
+        for setup in self._named(names):
+            for environment in setup.environments:
                 with naming(setup):
                     environment.build(partial(notify, f"Building an environment for {setup.name}."))
 
-    def _logged_versions(self) -> dict[tuple[str, ...], list[str]]:
-        """By requirements. The batch's own log comes last, and so decides."""
-        found = {}
+    def keep_versions(self, names: Collection[str]) -> None:
+        """Record beside the store the versions that its runs have. Call it in the batch's turn.
+
+        Args:
+            names: Those of the setups that have runs, or whose environments are built.
+        """
+        old = self._kept_versions()
+        by_requirements = {
+            tuple(info.requirements): info
+            for info in chain(old, *self.environments(names).values())
+        }
+        if (new := list(by_requirements.values())) != old:
+            write_json(self._versions_file, new)
+
+    def _named(self, names: Collection[str]) -> list[Setup]:
+        known = self.grid.setups  # with their versions adopted
+        return [setup for setup in self.setups if setup.name in known and setup.name in names]
+
+    @property
+    def _versions_file(self) -> Path:
+        return self.store.with_suffix(".versions.json")
+
+    def _kept_versions(self) -> list[EnvironmentInfo]:
+        if not (file := self._versions_file).exists():
+            return []
+        try:
+            return msgspec.convert(read_json(file), list[EnvironmentInfo])
+        except (OSError, ValueError) as error:
+            raise InputError(f"cannot read {file} ({error}); correct or remove it") from error
+
+    def _earlier(self) -> Iterator[tuple[EnvironmentInfo, Path]]:
+        """Each with its file. The batch's own log comes last, and so decides."""
         for folder in [*self.other_logs, self.log]:
+            if folder == self.log:
+                yield from ((info, self._versions_file) for info in self._kept_versions())
             with suppress(InputError):  # restoring the log reports that
-                for each in chain(*read_info(folder).environments.values()):
-                    found[tuple(each.requirements)] = each.versions
-        return found
+                for info in chain(*read_info(folder).environments.values()):
+                    yield info, folder / "log.json"
 
     def notes(self) -> Iterator[str]:
         """Yield a line for each setup that leaves out tasks, or does without a part on some."""

@@ -244,8 +244,9 @@ def _without_trials(store: Store, keys: dict[Slot, str], batch: Batch, old: Log)
 
 
 def _environments(setups: set[str], batch: Batch, old: Log) -> dict[str, list[EnvironmentInfo]]:
-    """Those of the batch's setups, and those that the old log gives for the log's other setups."""
-    found, earlier = batch.environments, old.info.environments
+    """For the setups with runs in the log. The old log has those that are not the batch's."""
+    own = [name for name in batch.grid.setups if {name, normal_name(name)} & setups]
+    found, earlier = batch.environments(own), old.info.environments
     for name in sorted(setups.difference(map(normal_name, batch.grid.setups), batch.grid.setups)):
         known_as = name if name in old.setups else name.rpartition("@")[0]  # just gone stale
         if known_as in earlier:

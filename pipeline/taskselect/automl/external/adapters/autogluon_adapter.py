@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -64,7 +64,7 @@ class _Recorder(AbstractCallback):
 def prepare(problem: Problem) -> None:
     """Import the learners, which AutoGluon would do inside the budget."""
     for name in _LEARNERS:
-        with suppress(ImportError):  # it does without those that a setup leaves out
+        if find_spec(name.partition(".")[0]):  # it does without those that a setup leaves out
             importlib.import_module(name)
 
 

@@ -171,7 +171,11 @@ def serve(
     ask("imported")
     problem = Problem(folder, ask)
     if prepare is not None:
-        prepare(problem)
+        try:
+            prepare(problem)
+        except (ImportError, OSError):
+            ask("lacking")  # something is not on this machine, which is no loss of the setup's
+            raise
     ask("ready")
     problem._begin()
     _write(search(problem, **problem._options), folder)
