@@ -22,6 +22,8 @@ SETUPS = [
     pytest.param("autokeras", 1, marks=installs),
     pytest.param("autosklearn", 1, marks=installs),
     pytest.param("fasttext", 4, marks=installs),
+    pytest.param("optimizer_hyperopt", 12, marks=installs),
+    pytest.param("optimizer_smac", 12, marks=installs),
     pytest.param("textnas", 4, marks=installs),
 ]
 # An easy task's loss falls for minutes, so its early stopping would come late.

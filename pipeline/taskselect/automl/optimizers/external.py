@@ -93,6 +93,7 @@ class _Proposer:
     def ask(self, message: object, is_spent: Callable[[], bool]) -> dict[str, float] | None:
         """The next point; None if there is none, or if the budget ends before it is found."""
         assert self._process.stdin is not None
+        assert self._process.stdout is not None
         if is_spent():
             return None
         with suppress(BrokenPipeError):  # it has ended, and its exit status will say why
