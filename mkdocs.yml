@@ -62,6 +62,7 @@ nav:
       - docs/gate-method.md
   - Results:
       - docs/results.md
+      - docs/upgrade-example.md
       - docs/findings.md
       - outputs/published/README.md
   - Project:
