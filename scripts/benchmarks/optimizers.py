@@ -98,9 +98,7 @@ def main() -> None:
     log = taskselect.read_log(arguments.out / "log")
     trials = against_the_best(log)
     print(f"\n{', '.join(log.task_names)}\n")
-    tasks = load_named_tasks(
-        log.task_names, arguments.shared / "datasets", arguments.out / "cache/tasks"
-    )
+    tasks = load_named_tasks(log.task_names, arguments.shared / "datasets", arguments.out / "cache")
     constant = {task.name: constant_quality(task.file) for task in tasks}
     print(summary(log, trials, arguments.seconds, constant).to_markdown(floatfmt=".3g"), end="\n\n")
     for setup in SETUPS[1:]:
