@@ -26,7 +26,7 @@ from taskselect.commands.study.study import Study
 from taskselect.commands.verdict import EXIT_STATUS
 from taskselect.decision import Gate, Policy, Run
 from taskselect.errors import InputError, counted
-from taskselect.logs import Log, read_log
+from taskselect.logs import read_log
 
 _SCALE = 40  # characters
 
@@ -60,11 +60,9 @@ def main(options: Options) -> int:
     paths = options.verdict_files(reads=[options.log, options.production])
     production = None if options.production is None else read_log(options.production)
     runner = _runner(options, settings)
-    # Under other names, or the verdict would warn that customers' tasks are in the log.
-    like_the_log = Log(runner.log.tasks.assign(task="like " + runner.log.tasks["task"]))
 
     def make_gate() -> Gate:
-        return options.make_gate(runner.runnable(), production or like_the_log, policy)
+        return options.make_gate(runner.runnable(), production, policy)
 
     gate = run_gate(make_gate, runner, options.retry_failed)
     options.show_verdict(verdict := gate.verdict(), paths, done=gate.done)

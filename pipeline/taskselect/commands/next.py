@@ -34,7 +34,7 @@ class GateOptions(VerdictOptions):
     max_repeats: int | None = option(None, "the most runs of a setup on one task")
     ignore: list[str] = option([], "descriptors of production to leave out")
 
-    def make_gate(self, log: Log | str, production: Log | str, policy: Policy) -> Gate:
+    def make_gate(self, log: Log | str, production: Log | str | None, policy: Policy) -> Gate:
         """Make the gate of these options for a `log`, its `production` and a `policy`."""
         limits = {name: getattr(self, name) for name in ("max_runs", "max_hours", "max_repeats")}
         change = self.baseline, self.modified

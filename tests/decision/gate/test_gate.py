@@ -46,6 +46,18 @@ def test_it_judges_production_and_not_the_benchmark():
     assert world.play()[1].decision == "hold"
 
 
+def test_without_production_it_does_not_speak_for_customers():
+    world = World({"new": 0}, tasks=8, repeats=1)
+    assert "for customers" in to_markdown(world.play()[1])
+    world.production = None
+    verdict = world.play()[1]
+    comment = to_markdown(verdict)
+    assert verdict.advice
+    assert "on tasks like the benchmark's" in comment
+    assert "customers" not in comment
+    assert "production" not in comment
+
+
 def test_runs_are_handed_out_once_and_only_up_to_the_next_look():
     world = World({"new": 0.5})
     gate = world.gate()

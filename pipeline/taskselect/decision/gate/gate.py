@@ -56,7 +56,8 @@ class Gate:
 
     Args:
         log: The development tasks and any earlier runs, as a `Log` or a path.
-        production: Production's tasks, as a `Log`, a path or a table of descriptors.
+        production: Production's tasks, as a `Log`, a path or a table of descriptors. With None,
+            the verdict is for tasks like the log's.
         baseline: The setup before the change. It need have no runs yet.
         modified: The setup after it, or a list of candidates of which the best is sought.
         policy: A `Policy`, or the path of its YAML file.
@@ -82,7 +83,7 @@ class Gate:
     def __init__(
         self,
         log: LogLike,
-        production: LogLike,
+        production: LogLike | None,
         baseline: str,
         modified: str | Collection[str],
         *,
@@ -99,7 +100,10 @@ class Gate:
         log = as_log(log, "log", "tasks")
         if log.runs.empty and self._policy.quality is not None:
             log = log.replace(runs=log.runs.assign(**{self._policy.quality: math.nan}))
-        self._log = log
+        self._log, self._knows_production = log, production is not None
+        if production is None:
+            # Under other names, or the verdict would warn that customers' tasks are in the log.
+            production = Log(log.tasks.assign(task="like " + log.tasks["task"]))
         self.baseline, self.candidates = _setups(baseline, modified)
         self._design = GateDesign.from_logs(
             log,
@@ -209,6 +213,7 @@ class Gate:
         return replace(
             found,
             decision=decision,
+            with_plan=self._knows_production,
             failed_rules=tuple(dict.fromkeys([*found.failed_rules, *rules])),
             blockers=(*found.blockers, *rules.values()),
             needs=None if standing.decided or not self.done else found.needs,
@@ -300,9 +305,10 @@ class Gate:
         if standing.decided:
             return None
         runs = counted(len(sequence.slots[sequence.leader]), "run")
+        wanted = "add tasks like production" if self._knows_production else "add tasks"
         reason = {
             "futile": "more are unlikely to decide",
-            "exhausted": "the log has no other task or repeat to run; add tasks like production",
+            "exhausted": f"the log has no other task or repeat to run; {wanted}",
         }.get(sequence.stop or "", "it reached its limit; raise max_runs or max_hours to go on")
         text = f"The gate stopped after {runs} of {found.modified}, since {reason}."
         low, high = found.error_reduction_interval
@@ -312,8 +318,9 @@ class Gate:
         bounds = [f"removes at most {high:.1%}"] if high > 0 else []
         if added or not bounds:
             bounds.append(f"adds at most {added:.1%}")
+        where = "production" if self._knows_production else "such tasks"
         return (
-            f"{text} On production the change wins {found.interval[0]:.0%} to "
+            f"{text} On {where} the change wins {found.interval[0]:.0%} to "
             f"{found.interval[1]:.0%} of the time. It {' and '.join(bounds)} of the error."
         )
 
@@ -398,7 +405,6 @@ def _without_runs(change: Change, scoring: Scoring, policy: Policy, prior: Stand
         scoring=scoring,
         margin=policy.margin,
         policy=policy,
-        with_plan=True,
         needs=None,
         warnings=(),
         tasks=blank.tasks[:0],
