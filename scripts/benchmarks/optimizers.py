@@ -72,7 +72,10 @@ def summary(
         {name: -rows.groupby(RUN)["quality"].max() for name, rows in shortfalls.items()}
     )
     table["share of time outside trials"] = 1 - by_run["seconds"].sum() / runs["seconds"]
+    by_task = table["at the end"].groupby(["task", "setup"]).mean().unstack()
     table = table.groupby("setup").mean()
+    table["median task at the end"] = by_task.median()
+    table["tasks led"] = by_task.eq(by_task.min(axis=1), axis=0).sum()
     table["median trials"] = by_run.size().groupby("setup").median()
     table["longest run, s"] = runs["seconds"].groupby("setup").max()
     beats = log.runs["test_quality"] > log.runs["task"].map(constant)
