@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from taskselect.cli import main
 
@@ -42,6 +43,13 @@ def quick_claims():
     """Every sweep judges the claims, which takes seconds with their usual number of partitions."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("taskselect.evaluation.claims.measuring._PER_RESAMPLE", (3, 3))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_blas_thread():
+    """As in the API. On a busy machine, BLAS's threads spin for minutes over small arrays."""
+    with threadpool_limits(1, user_api="blas"):
         yield
 
 

@@ -170,13 +170,13 @@ def test_one_rule_has_one_gain_and_one_error_however_it_is_written():
         "plain": PlainNearTheMean(),
     }
     for one in filters.values():
-        one.max_partitions = 100
-    design = SweepDesign(changes_of(log), Sizes(["random"], holdout_sizes=[1], lengths=[2]), 100)
+        one.max_partitions = 1000  # enough that each gets every resample
+    design = SweepDesign(changes_of(log), Sizes(["random"], holdout_sizes=[1], lengths=[2]), 1000)
     losses = over_changes(run_sweep(log, filters, design).losses).set_index("filter")
     assert losses["gain"][list(filters)].tolist() == pytest.approx([losses["gain"]["plain"]] * 3)
     errors = losses["loss_error"]
     assert errors["plain"] == pytest.approx(errors["similarity"])
-    assert errors["plain"] == pytest.approx(errors["declared"], rel=0.3)
+    assert errors["plain"] == pytest.approx(errors["declared"])
 
 
 def test_on_a_resample_a_plain_filter_sees_each_task_once_and_chooses_as_array_code_does(log):
