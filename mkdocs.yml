@@ -65,6 +65,7 @@ nav:
       - docs/upgrade-example.md
       - docs/findings.md
       - outputs/published/README.md
+      - outputs/published/wide/README.md
   - Project:
       - docs/architecture.md
       - CHANGELOG.md
