@@ -40,8 +40,8 @@ def test_fasttext_reads_text_as_text_and_repeats_exactly(tmp_path):
 def test_fasttext_passes_over_configurations_that_need_too_much_memory(tmp_path):
     problem, _ = make_problem(hostile, tmp_path)
     system = system_of("fasttext")
-    system.options["memory_mb"] = 380  # it takes about 320 with no embeddings
-    trials = search(system, problem, Budget(trials=4), 1).trials
+    system.options["memory_mb"] = 600  # this seed's models take up to 125 MB, and then 1,150
+    trials = search(system, problem, Budget(trials=4), 6).trials
 
     sizes = {"complete": [], "failed": []}
     for trial in trials:
