@@ -66,6 +66,7 @@ def prepare(problem: Problem) -> None:
     for name in _LEARNERS:
         if find_spec(name.partition(".")[0]):  # it does without those that a setup leaves out
             importlib.import_module(name)
+    pd.reset_option("mode.chained_assignment")  # fastai makes it raise, which fails XGBoost
 
 
 def search(problem: Problem, **options: Any) -> Result:
