@@ -62,7 +62,6 @@ def summary(runs: pd.DataFrame, errors: pd.DataFrame) -> pd.DataFrame:
         "median seconds": by_setup["seconds"].median(),
         "least": by_setup["seconds"].min(),
         "most": by_setup["seconds"].max(),
-        "median outside the budget": by_setup["prepare_seconds"].median(),
         "median trials": by_setup["trials"].agg(lambda each: np.median(each.map(len))),
     }
     return pd.DataFrame(columns).reindex(SETUPS)
