@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -15,6 +16,13 @@ PUBLISHED = REPOSITORY / "outputs" / "published"
 @pytest.mark.slow
 def test_the_published_tables_come_from_the_published_log():
     assert read_stamp(PUBLISHED / "sweep").log == log_digest(read_log(PUBLISHED / "log"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "log"), [("reference study", "log"), ("wide study", "wide/log")])
+def test_the_stored_measurements_come_from_the_published_logs(name, log):
+    stored = json.loads((PUBLISHED / "findings" / "measured" / f"{name}.json").read_bytes())
+    assert stored["log"] == log_digest(read_log(PUBLISHED / log))
 
 
 def test_the_published_findings_follow_from_the_stored_measurements(tmp_path):
