@@ -28,6 +28,15 @@ def test_every_run_has_its_own_seed(make_batch):
     assert 0 <= min(seeds) < max(seeds) < 2**31
 
 
+def test_fewer_repeats_leave_out_a_setups_later_runs_and_change_no_other(make_batch):
+    setups = [fake_setup(name) for name in ("baseline", "history", "costly")]
+    whole = make_batch(*setups, repeats=3).grid
+    fewer = make_batch(*setups, repeats=3, fewer_repeats={"history": 1, "costly": 9}).grid
+    kept = [slot for slot in whole.slots() if slot.setup != "history" or slot.repeat == 0]
+    assert list(fewer.slots()) == kept
+    assert all(fewer.run_key(slot, []) == whole.run_key(slot, []) for slot in kept)
+
+
 def test_a_whole_number_of_seconds_is_the_same_budget_however_it_is_written(make_batch):
     grids = [make_batch(budget=Budget(seconds=seconds)).grid for seconds in (3, 3.0)]
     assert len({grid.run_key(Slot("a", "baseline", 0), []) for grid in grids}) == 1

@@ -55,6 +55,37 @@ def test_a_csv_edited_in_place_has_its_runs_missing_again(cli, study, tmp_path):
     assert counts(cli("status", *study, "json=true")) == (10, 2, 4)
 
 
+@pytest.mark.slow
+def test_a_setup_with_fewer_repeats_lacks_no_runs(cli, study, tmp_path):
+    result = cli("run", *study, "fewer_repeats.flaky=1", "json=true")
+    assert counts(result) == counts(cli("status", "out=outputs/small", "json=true")) == (11, 1, 0)
+    runs = read_log(tmp_path / "outputs/small/log").runs
+    assert runs.groupby("setup")["repeat"].max().to_dict() == {"base": 1, "flaky": 0}
+
+
+@pytest.mark.slow
+def test_a_studys_fewer_repeats_follow_the_setups_that_are_given(cli, study, tmp_path):
+    with (tmp_path / "mine/study/small.yaml").open("a") as file:
+        file.write("fewer_repeats: {flaky: 1}\n")
+    assert "12 of 12 runs missing" in cli(*study, "dry_run=true").out
+    assert "8 of 8 runs missing" in cli(*study, "setups=[base]", "dry_run=true").out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["fewer_repeats.flakey=1"], "unknown setup 'flakey'; did you mean 'flaky'?"),
+        (["setups=[base]", "fewer_repeats.flaky=1"], "unknown setup 'flaky'"),
+        (["fewer_repeats.flaky=0"], "fewer_repeats.flaky is 0"),
+    ],
+)
+def test_a_slip_in_fewer_repeats_is_refused(cli, study, words, message):
+    result = cli("run", *study, *words)
+    assert result.status == 2
+    assert message in result.err
+
+
 def test_a_dry_run_says_what_is_missing_and_stores_nothing(cli, study, tmp_path):
     result = cli(*study, "dry_run=true", "budget.seconds=600", "workers=2")
     assert result.status == 0

@@ -1,9 +1,9 @@
 """What a batch is asked to do."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -36,6 +36,7 @@ class Batch:
         overrides: The names of the options that were given to define the study, for `status`.
         other_logs: Those of the same folder, such as other jobs'. A new store takes their runs.
         added: The runs to do in place of the whole grid, of any repeat. The log then only grows.
+        fewer_repeats: By setup, the most repeats that it gets.
     """
 
     fetched: Fetched
@@ -49,6 +50,7 @@ class Batch:
     overrides: Collection[str] = ()
     other_logs: Sequence[Path] = ()
     added: Sequence[Slot] | None = None
+    fewer_repeats: Mapping[str, int] = field(default_factory=dict)
 
     @cached_property
     def grid(self) -> RunGrid:
@@ -58,7 +60,14 @@ class Batch:
             for environment in environments:
                 if found := earlier.get(tuple(environment.requirements)):
                     environment.adopt(found[0].versions, str(found[1]))
-        return make_grid(self.fetched.tasks, self.setups, self.budget, self.repeats, self.seed)
+        return make_grid(
+            self.fetched.tasks,
+            self.setups,
+            self.budget,
+            self.repeats,
+            self.seed,
+            self.fewer_repeats,
+        )
 
     @property
     def log_name(self) -> str:

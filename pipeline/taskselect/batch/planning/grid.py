@@ -2,9 +2,9 @@
 
 import json
 import pickle
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -110,6 +110,7 @@ class RunGrid:
         setups: By name. A setup comes after the one that it starts from.
         repeats: Of each setup on each task.
         seed: The study's.
+        fewer_repeats: By setup, the most repeats that it gets.
 
     Example:
         >>> setup = GridSetup("", "", Budget(trials=5))
@@ -122,9 +123,10 @@ class RunGrid:
     setups: dict[str, GridSetup]
     repeats: int
     seed: int
+    fewer_repeats: dict[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if (size := len(self.tasks) * len(self.setups) * self.repeats) > _MOST_RUNS:
+        if (size := len(self.tasks) * sum(map(self._repeats_of, self.setups))) > _MOST_RUNS:
             raise InputError(
                 f"the study has {size:,} runs and the limit is {_MOST_RUNS:,}; lower repeats="
             )
@@ -139,10 +141,13 @@ class RunGrid:
 
     def slots(self) -> Iterator[Slot]:
         """Yield repeat by repeat, so that any start of the sequence is close to a smaller study."""
-        for repeat in range(self.repeats):
+        for repeat in range(max(map(self._repeats_of, self.setups), default=0)):
             for setup, tasks in self.tasks_of.items():
-                for task in tasks:
-                    yield Slot(task, setup, repeat)
+                if repeat < self._repeats_of(setup):
+                    yield from (Slot(task, setup, repeat) for task in tasks)
+
+    def _repeats_of(self, setup: str) -> int:
+        return min(self.repeats, self.fewer_repeats.get(setup, self.repeats))
 
     def slot_named(self, logged: Slot) -> Slot | None:
         """Find a log's run in the grid.
@@ -190,7 +195,12 @@ class RunGrid:
 
 
 def make_grid(
-    tasks: Sequence[Task], setups: Sequence[Setup], budget: Budget, repeats: int, seed: int
+    tasks: Sequence[Task],
+    setups: Sequence[Setup],
+    budget: Budget,
+    repeats: int,
+    seed: int,
+    fewer_repeats: Mapping[str, int],
 ) -> RunGrid:
     """Reduce a study to plain data.
 
@@ -200,13 +210,14 @@ def make_grid(
         budget: Of a run whose setup has a budget factor of 1.
         repeats: Of each setup on each task.
         seed: The study's.
+        fewer_repeats: By setup, the most repeats that it gets.
 
     Returns:
         The study's grid.
     """
     grid_tasks = {task.name: _grid_task(task) for task in sorted(tasks, key=lambda task: task.name)}
     grid_setups = {setup.name: _grid_setup(setup, budget) for setup in donors_first(setups)}
-    return RunGrid(grid_tasks, grid_setups, repeats, seed)
+    return RunGrid(grid_tasks, grid_setups, repeats, seed, dict(fewer_repeats))
 
 
 def donors_first(setups: Sequence[Setup]) -> list[Setup]:

@@ -46,6 +46,7 @@ def batch_of(study: Study, fetched: Fetched) -> Batch:
         folders.log,
         study_overrides(options),
         _other_logs(folders),
+        fewer_repeats=options.fewer_repeats,
     )
     if options.add is None:
         return batch

@@ -103,6 +103,9 @@ class SearchOptions:
     )
     space: Any = option(None, "the search space, likewise; by default full", group="space")
     repeats: int = option(3, "runs of each setup on each task")
+    fewer_repeats: dict[str, int] = option(
+        {}, "by setup, the most repeats that it gets, as for one that only serves as history"
+    )
     budget: BudgetOptions = option(BudgetOptions(), "what one search may spend")
 
 
@@ -116,8 +119,14 @@ class StudyOptions(AnalysisOptions, BatchOptions, SearchOptions, TaskOptions, Co
     seed: int = option(0, "of the searches and the partitions")
 
     def settle(self) -> None:
-        """Let the study's own changes follow the setups that the command line names."""
+        """Let what the study's file says of setups follow those that the command line names."""
         given = self.invocation.given
+        if "setups" in given:
+            self.fewer_repeats = {
+                setup: repeats
+                for setup, repeats in self.fewer_repeats.items()
+                if setup in self.setups or f"fewer_repeats.{setup}" in given
+            }
         if "setups" not in given or "changes" in given or self.log or not self.changes:
             return
         kept = [change for change in self.changes if {*change} <= {*self.setups}]

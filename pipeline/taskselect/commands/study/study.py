@@ -13,7 +13,7 @@ from taskselect.commands.shared.catalog import as_input_errors, build, definitio
 from taskselect.commands.study.folders import Folders, save_config
 from taskselect.commands.study.options import StudyOptions
 from taskselect.data import DatasetSpec, Fetched, FetchOptions, fetch_tasks
-from taskselect.errors import InputError, require_at_least
+from taskselect.errors import InputError, require_at_least, unknown_name
 from taskselect.files import make_writable_folder
 
 _DEFAULT_SECONDS = 10.0
@@ -41,6 +41,8 @@ class Study:
     def __init__(self, options: StudyOptions) -> None:
         require_at_least("repeats", options.repeats, 1)
         require_at_least("seed", options.seed, 0)
+        for setup, repeats in options.fewer_repeats.items():
+            require_at_least(f"fewer_repeats.{setup}", repeats, 1)
         if options.log is not None:
             raise InputError("log= is for surrogates, sweep and report; use out= to place a study")
         self.options = options
@@ -58,6 +60,9 @@ class Study:
         """The setups, from their files."""
         if not self.options.setups:
             raise InputError("the study has no setups; give setups=[baseline,...]")
+        if unknown := sorted({*self.options.fewer_repeats} - {*self.options.setups}):
+            reason = unknown_name("setup", unknown[0], self.options.setups)
+            raise InputError(f"fewer_repeats has an {reason}")
         context = {"optimizer": self.options.optimizer, "space": self.options.space}
         found = definitions("setup", self.options.setups, context)
         return [_setup(name, definition) for name, definition in found.items()]
