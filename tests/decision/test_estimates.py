@@ -71,6 +71,27 @@ def test_a_plan_estimates_production_and_not_the_log(log):
     assert abs(verdict(log, "old", "new").error_reduction) < 0.02
 
 
+@pytest.mark.parametrize("filter", ["all", "random"])
+def test_intervals_allow_for_productions_own_spread_though_history_explains_the_logs(filter):
+    """Every change moves a task by its sensitivity, which no descriptor shows."""
+    rng = np.random.default_rng(0)
+    tasks = pd.DataFrame({"task": [f"t{n}" for n in range(80)], "n_rows": rng.permutation(80) + 1})
+    (known, unseen), sensitivity = (tasks[:70], tasks[70:]), rng.normal(0, 0.2, 70)
+    strengths = {"old": 0, "new": 1} | {f"v{n}": n / 10 for n in range(1, 10)}
+    runs = pd.concat(
+        known[["task"]].assign(setup=name, repeat=0, quality=1 - 0.2 * factor, seconds=factor)
+        for name, strength in strengths.items()
+        for factor in [np.exp(strength * sensitivity)]
+    )
+    earlier = Log(known, runs[runs["setup"] != "new"])
+    plan = select(earlier, unseen, baseline="old", filter=filter, length=40)
+    found = verdict(Log(known, runs), "old", "new", plan=plan)
+    # The 90% range of a mean over ten unseen tasks, less a fifth for the prior's pull.
+    width = 0.8 * 2 * 1.645 / np.sqrt(len(unseen))
+    assert np.ptp(found.error_reduction_interval) > width * found.tasks["error_reduction"].std()
+    assert np.ptp(np.log(found.time_ratio_interval)) > width * sensitivity.std()
+
+
 def customers(**columns):
     rows = [150, 300, 90_000, 200_000]
     return pd.DataFrame({"task": list("abcd"), "n_rows": rows, **columns})

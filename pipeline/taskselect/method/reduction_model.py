@@ -95,7 +95,7 @@ class ReductionModel:
         if not rows.size:
             return Mean.unknown()
         known, (weights, variance) = reductions[rows], self._predictor(rows, target)
-        reach = float(_reach(self._covariance.only(rows), known, variance, self.scale))
+        reach = float(_reach(self._covariance.only(rows), known, weights, variance, self.scale))
         return Mean.around(weights @ known, reach).clipped(-1, 1)
 
     def ratio(self, ratios: Floats) -> Mean:
@@ -114,8 +114,9 @@ class ReductionModel:
         covariance, freedom = self._covariance.only(rows), len(rows) - 1
         precisions = covariance.solve(np.ones(len(rows)))
         centred = known - precisions @ known / precisions.sum()
-        spread = abs(centred @ covariance.solve(centred)) / freedom if freedom else np.nan
-        reach = stdtrit(freedom, 1 - TAIL) * np.sqrt(variance * spread)
+        fitted = abs(centred @ covariance.solve(centred)) / freedom if freedom else np.nan
+        scale = np.maximum(fitted, _scale_of_spread(covariance, known, weights))
+        reach = stdtrit(freedom, 1 - TAIL) * np.sqrt(variance * scale)
         return Mean.around(weights @ known, reach).exp()
 
     @cached_property
@@ -216,7 +217,7 @@ class ReductionFit:
         weights = _positive_weights(chosen, chosen.times(ideal) + matvec(chosen.loadings, loadings))
         miss = matvec(chosen.loadings.mT, ideal - weights) + loadings
         variance = np.vecdot(miss, miss) + np.vecdot((ideal - weights) ** 2, chosen.own) + rest
-        reach = _reach(chosen, reductions[rows], variance, self.scale)
+        reach = _reach(chosen, reductions[rows], weights, variance, self.scale)
         return np.clip(np.vecdot(weights, reductions[rows]) + np.outer([0, -1, 1], reach), -1, 1).T
 
     def _remainder(
@@ -244,9 +245,26 @@ def _positive_weights(chosen: Covariance, link: Floats) -> Floats:
         free &= ~low
 
 
-def _reach(chosen: Covariance, known: Floats, variance: Floats | float, usual: float) -> Floats:
-    scale, freedom = chosen.scale(known, MODEL.reduction_freedom, usual)
-    return stdtrit(freedom, 1 - TAIL) * np.sqrt(variance * scale)
+def _reach(
+    chosen: Covariance, known: Floats, weights: Floats, variance: Floats | float, usual: float
+) -> Floats:
+    """Half of the interval's width."""
+    prior, seen = MODEL.reduction_freedom, 1 / np.vecdot(weights, weights) - 1
+    fitted, _ = chosen.scale(known, prior, usual)
+    spread = (prior * usual + seen * _scale_of_spread(chosen, known, weights)) / (prior + seen)
+    return stdtrit(prior + seen, 1 - TAIL) * np.sqrt(variance * np.maximum(fitted, spread))
+
+
+def _scale_of_spread(chosen: Covariance, known: Floats, weights: Floats) -> Floats:
+    """The effects' weighted variance over what the model expects of it.
+
+    A fitted scale discounts whatever past changes explain. They explain nothing on production's
+    tasks, which have no history, so those vary as much as the run tasks plainly do.
+    """
+    deviations = known - np.vecdot(weights, known)[..., np.newaxis]
+    variances = np.vecdot(chosen.loadings, chosen.loadings) + chosen.own
+    expected = np.vecdot(weights, variances - chosen.times(weights))
+    return np.vecdot(weights, deviations**2) / np.maximum(expected, 1e-12)  # 0 for a single task
 
 
 def _on_one_scale(past: PastChanges) -> tuple[PastChanges, float]:
