@@ -50,9 +50,13 @@ class Replay:
             evidence = Evidence(*sides, history, self.scoring, segments=segments)
             planner = Planner(evidence, self.metrics["best"].to_numpy()[~production], baseline)
             plan = planner.select(Calibrated(), LENGTH)
+            every_task = planner.reductions.for_rows(np.arange(len(train)))
             changes = [change for change in scenario.changes if change.baseline == baseline]
             for change in changes:
                 row = self._judged(change, plan, production)
+                reductions = self.table(change)["error_reduction"].to_numpy()
+                _, low, high = every_task.error_reduction(reductions[~production])
+                row["covered_from_all"] = low <= np.nanmean(reductions[production]) <= high
                 if change == changes[0] and baseline in baselines[:3]:
                     row["no_op_ships"] = self._no_op_ships(change, plan)
                 yield {"shifted": scenario.shift != NO_SHIFT, **row}
@@ -144,6 +148,9 @@ def targets(rows: pd.DataFrame) -> Iterator[Target]:
         ratios[name] = shifted["miss"].mean() / shifted["random_miss"].mean()
         yield Target(f"{name}: coverage", own["covered"].mean(), 0.85, 0.97)
         yield Target(f"{name}: coverage under shift", shifted["covered"].mean())
+        for shift, part in own.groupby("shifted"):
+            label = f"{name}: coverage from every task, {'under' if shift else 'without'} shift"
+            yield Target(label, part["covered_from_all"].mean())
         yield Target(f"{name}: miss under shift / random", ratios[name])
         yield Target(f"{name}: segments' coverage", own["segments_covered"].explode().mean())
         yield Target(f"{name}: time ratio's coverage", own["time_covered"].mean())
