@@ -79,6 +79,14 @@ def test_status_needs_no_data(cli, study):
     assert (status["done"], status["failed"], status["missing"]) == (22, 2, 0)
 
 
+def test_status_sees_a_repeat_that_has_reached_only_some_tasks(cli, study):
+    log = read_log(PUBLISHED / "log", trials=False)
+    begun = log.runs.query("repeat == 0 or task != 'a'")
+    write_log(Log(log.tasks, begun, info=log.info), Path("begun/log"))
+    status = cli("status", "out=begun", "json=true").json
+    assert (status["done"], status["failed"], status["missing"]) == (19, 2, 3)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("narrowing", "dropped"),

@@ -61,6 +61,8 @@ def test_a_setup_with_fewer_repeats_lacks_no_runs(cli, study, tmp_path):
     assert counts(result) == counts(cli("status", "out=outputs/small", "json=true")) == (11, 1, 0)
     runs = read_log(tmp_path / "outputs/small/log").runs
     assert runs.groupby("setup")["repeat"].max().to_dict() == {"base": 1, "flaky": 0}
+    shutil.copytree(tmp_path / "outputs/small/log", tmp_path / "committed/log")
+    assert counts(cli("status", "out=committed", "json=true")) == (11, 1, 0)
 
 
 @pytest.mark.slow

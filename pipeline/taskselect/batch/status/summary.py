@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 from taskselect.batch.planning import StudyState
@@ -174,12 +173,15 @@ def summarise_log(store: Store, folder: Path) -> StudySummary | None:
         folder: The log's folder.
 
     Returns:
-        A summary in which the repeats that only some tasks and setups have are missing from the
-        others, or None if there are no runs.
+        A summary in which a repeat that a setup has on only some of its tasks is missing from the
+        others, or None if there are no runs. One setup may be meant to have fewer than another.
     """
     keys, stored = run_keys(restore(store, folder)), store.runs()
-    pairs, repeats = {(slot.task, slot.setup) for slot in keys}, {slot.repeat for slot in keys}
-    slots = (Slot(*pair, repeat) for pair, repeat in product(sorted(pairs), repeats))
+    repeats: defaultdict[str, set[int]] = defaultdict(set)
+    for slot in keys:
+        repeats[slot.setup].add(slot.repeat)
+    pairs = sorted({(slot.task, slot.setup) for slot in keys})
+    slots = (Slot(task, setup, repeat) for task, setup in pairs for repeat in repeats[setup])
     runs = ((slot, stored.get(keys.get(slot, "")), slot in keys) for slot in slots)
     return _count(runs, None) if keys else None
 
