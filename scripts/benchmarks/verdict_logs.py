@@ -184,6 +184,8 @@ def main() -> None:
         rows += [{"log": name, **row} for scenario in scenarios for row in replay.rows(scenario)]
     if options.details:
         pd.DataFrame(rows).to_json(options.details, orient="records")
+    if not any("blocked" in row for row in rows):
+        parser.error("these scenarios have no good change to guard; give a smaller --every")
     conclude(list(targets(pd.DataFrame(rows))))
 
 
