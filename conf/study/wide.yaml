@@ -4,6 +4,11 @@ defaults:
   - override /tasks: wide
 
 subsample: true
+changes:
+  - [baseline, dnn_only]
+  - [baseline, transfer]
+  - [baseline, budget_5x]
+  - [baseline, library_swap]
 repeats: 5
 budget:
   seconds: 5
