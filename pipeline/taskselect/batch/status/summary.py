@@ -174,7 +174,8 @@ def summarise_log(store: Store, folder: Path) -> StudySummary | None:
 
     Returns:
         A summary in which a repeat that a setup has on only some of its tasks is missing from the
-        others, or None if there are no runs. One setup may be meant to have fewer than another.
+        others, or None if there are no runs. The count is a lower bound, since a setup may be
+        meant to have fewer tasks or repeats than another.
     """
     keys, stored = run_keys(restore(store, folder)), store.runs()
     repeats: defaultdict[str, set[int]] = defaultdict(set)
