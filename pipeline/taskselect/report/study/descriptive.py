@@ -263,7 +263,8 @@ def _optimizers(study: Study) -> StudyFigure:
     axes.set(
         title="During the run", xscale="log", xlabel="Time into the run (seconds)", ylim=(0, None)
     )
-    axes.set_ylabel(f"Shortfall from the best quality{'' if one_unit else ', as a share of error'}")
+    unit = "" if one_unit else ",\nas a share of error"
+    axes.set_ylabel(f"Shortfall from the best quality{unit}")
     axes.xaxis.set(
         major_locator=LogLocator(subs=(1, 2, 5)),
         minor_locator=NullLocator(),
